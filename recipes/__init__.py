@@ -1,0 +1,1 @@
+"""Scripts that rebuild the ready models from public corpora."""

@@ -1,0 +1,1 @@
+"""What the commands in `apps` share: verbs, input, output and error handling."""

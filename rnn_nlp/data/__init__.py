@@ -1,0 +1,1 @@
+"""Reading, tokenizing and batching. Nothing here imports Keras."""

@@ -1,0 +1,56 @@
+"""Sequences of unlike length into batches with little padding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+Batch = dict[str, np.ndarray]
+
+
+def pad(sequences: Sequence[Sequence[int]], length: int = 0) -> np.ndarray:
+    """(batch, time) ids, filled with the padding id 0 to the longest row or to `length`."""
+    padded = np.zeros((len(sequences), max(length, *map(len, sequences))), np.int32)
+    for row, ids in zip(padded, sequences, strict=True):
+        row[: len(ids)] = ids
+    return padded
+
+
+def batches_by_length(
+    lengths: np.ndarray, tokens: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Group rows of like length; give each group's row numbers, in random order.
+
+    `lengths` is (rows, sides). Padded, a group holds at most `tokens` tokens per side on
+    average, unless it is a single row.
+    """
+    # Noise on all but the first side changes the groups from one epoch to the next.
+    rest = lengths[:, 1:].sum(axis=1) + rng.uniform(0, 2, len(lengths))
+    # Up one length, down the next, so that a group which spans two has no jump inside.
+    order = np.lexsort((np.where(lengths[:, 0] % 2, -rest, rest), lengths[:, 0]))
+    groups, start, sides = [], 0, lengths.shape[1]
+    while start < len(order):
+        ahead = order[start : start + tokens]
+        widths = np.maximum.accumulate(lengths[ahead]).sum(axis=1)
+        fitting = np.count_nonzero(widths * np.arange(1, len(ahead) + 1) <= tokens * sides)
+        groups.append(ahead[: max(1, int(fitting))])
+        start += len(groups[-1])
+    return [groups[index] for index in rng.permutation(len(groups))]
+
+
+def round_shapes_up(batch: Batch, least_time: int = 8) -> Batch:
+    """Pad to one of few shapes, for a backend that compiles once for each shape."""
+    rows = max(len(array) for array in batch.values())
+    time = max(least_time, *(array.shape[1] for array in batch.values()))
+    shape = [_round_up(rows), _round_up(time)]
+    return {
+        name: np.pad(
+            array, [(0, want - have) for want, have in zip(shape, array.shape, strict=True)]
+        )
+        for name, array in batch.items()
+    }
+
+
+def _round_up(size: int) -> int:
+    """The next of 1, 2, 3, 4, 6, 8, 12, 16, 24..."""
+    power = 1 << (size - 1).bit_length()
+    return power * 3 // 4 if size <= power * 3 // 4 else power

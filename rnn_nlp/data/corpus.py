@@ -1,0 +1,89 @@
+"""Examples with an account of how they were read, and their split into two parts."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Example = TypeVar("Example")
+
+
+@dataclass
+class Corpus(Generic[Example]):
+    """What a reader made of some files."""
+
+    examples: Sequence[Example]
+    # For each file, how it was understood.
+    files: dict[str, str] = field(default_factory=dict)
+    # For each reason, how many rows were left out.
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def summary(self, noun: str) -> str:
+        files = "1 file" if len(self.files) == 1 else f"{len(self.files):,} files"
+        skips = "".join(f"; skipped {count:,} ({why})" for why, count in self.skipped.items())
+        return f"Read {len(self.examples):,} {noun} from {files}{skips}."
+
+
+class Mapped(Sequence[Example]):
+    """`function` of each key, computed on demand, so that large data can stay on disk."""
+
+    def __init__(
+        self, function: Callable[[Any], Example], keys: Sequence[Any] | np.ndarray
+    ) -> None:
+        self._function = function
+        self._keys = keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, index: Any) -> Any:
+        keys = self._keys[index]
+        return Mapped(self._function, keys) if isinstance(index, slice) else self._function(keys)
+
+
+def joined(first: Sequence[Example], second: Sequence[Example]) -> Sequence[Example]:
+    count = len(first)
+    return Mapped(
+        lambda at: first[at] if at < count else second[at - count], range(count + len(second))
+    )
+
+
+def shuffled(examples: Sequence[Example], seed: int) -> Sequence[Example]:
+    return Mapped(examples.__getitem__, np.random.default_rng(seed).permutation(len(examples)))
+
+
+def first_characters(texts: Iterable[str], count: int) -> Iterator[str]:
+    """Texts from the start, until they hold `count` characters."""
+    for text in texts:
+        if count <= 0:
+            return
+        count -= len(text)
+        yield text
+
+
+def hold_out(
+    examples: Sequence[Example],
+    key: Callable[[Example], str],
+    *,
+    share: float,
+    most: int,
+    seed: int,
+) -> tuple[Sequence[Example], Sequence[Example]]:
+    """Split into kept and held-out examples. Those with an equal key stay together.
+
+    Too few examples to spare any give an empty second part.
+    """
+
+    def draw(example: Example) -> int:
+        digest = hashlib.blake2b(f"{seed} {key(example)}".encode(), digest_size=7).digest()
+        return int.from_bytes(digest)
+
+    draws = np.fromiter(map(draw, examples), np.int64, len(examples))
+    groups = np.unique(draws)
+    held = np.isin(draws, groups[: min(int(len(groups) * share), most)])
+    return Mapped(examples.__getitem__, np.flatnonzero(~held)), Mapped(
+        examples.__getitem__, np.flatnonzero(held)
+    )

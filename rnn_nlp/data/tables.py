@@ -1,0 +1,132 @@
+"""Tables of any format as rows of text."""
+
+import itertools
+import json
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rnn_nlp.data import delimited, tfds
+from rnn_nlp.data.delimited import Row
+from rnn_nlp.data.text import extension, find_files, read_lines
+from rnn_nlp.errors import InputError
+
+JSON_LINES = {".jsonl", ".ndjson", ".json"}
+TABLE_EXTENSIONS = {".csv", ".tsv", ".txt", ".xlsx", *JSON_LINES}
+
+
+@dataclass
+class Table:
+    """The rows that hold something. `header` is None where the first row may be either."""
+
+    name: str
+    format: str
+    rows: list[Row]
+    header: list[str] | None = None
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        filled = [row for row in self.rows if any(map(str.strip, row[1]))]
+        self.skipped["blank"] += len(self.rows) - len(filled)
+        self.rows = filled
+
+    def drop_titles(self, count: int) -> None:
+        self.rows = self.rows[count:]
+        self.skipped["title"] += count
+
+    def take_header(self, at: int) -> None:
+        """Make row `at` the header; what stands above it is a title."""
+        self.drop_titles(at)
+        self.header = [cell.strip() for cell in self.rows.pop(0)[1]]
+
+    def column(self, name: str) -> int:
+        """The index of the column with this name, in any letter case, or this number from 1."""
+        names = [title.casefold() for title in self.header or ()]
+        if name.strip().casefold() in names:
+            return names.index(name.strip().casefold())
+        width = max((len(cells) for _, cells in self.rows), default=0)
+        if name.isdecimal() and 1 <= int(name) <= width:
+            return int(name) - 1
+        choices = ", ".join(self.header or map(str, range(1, width + 1)))
+        raise InputError(f"there is no column {name!r}", f"Choose from: {choices}", self.name)
+
+
+def read_tables(sources: Sequence[str], encoding: str | None) -> Iterator[Table]:
+    """A table for each file, each file of a folder, and each `tfds:` name."""
+    for source in sources:
+        if source.startswith(tfds.PREFIX):
+            yield _from_records(source, "TFDS", list(enumerate(tfds.read_records(source), 1)))
+        else:
+            for path in find_files([source], TABLE_EXTENSIONS):
+                yield _read_file(path, encoding)
+
+
+def _read_file(path: Path, encoding: str | None) -> Table:
+    if extension(path) == ".xlsx":
+        return _read_workbook(path)
+    lines = list(read_lines(path, encoding))
+    if extension(path) in JSON_LINES:
+        return _read_json_lines(lines, path)
+    separator, rows = delimited.split_rows(lines, path)
+    return Table(str(path), f"split at {delimited.SEPARATORS.get(separator, separator)}", rows)
+
+
+def _read_json_lines(lines: list[str], path: Path) -> Table:
+    records = []
+    for number, line in enumerate(lines, 1):
+        try:
+            record = json.loads(line) if line.strip() else {}
+            if not isinstance(record, dict):
+                raise ValueError(f"found {type(record).__name__}")
+            json.dumps(record, ensure_ascii=False).encode()
+        except (ValueError, RecursionError) as error:
+            cause = f"this line is not a JSON object ({error})"
+            raise InputError(cause, "Write one {...} on each line", path, number) from None
+        records.append((number, record))
+    return _from_records(str(path), "JSON Lines", records)
+
+
+def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]]) -> Table:
+    flat = [(number, dict(_leaves(record))) for number, record in records]
+    header = list(dict.fromkeys(itertools.chain.from_iterable(record for _, record in flat)))
+    rows = [(number, [_as_text(record.get(key)) for key in header]) for number, record in flat]
+    return Table(name, form, rows, header)
+
+
+def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """`{"translation": {"en": ...}}` has the column `en`, unless that name is taken."""
+    nested = [value for value in record.values() if isinstance(value, dict)]
+    uses = Counter(itertools.chain(record, *nested))
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from ((k if uses[k] == 1 else f"{key}.{k}", v) for k, v in value.items())
+        else:
+            yield key.strip().casefold(), value
+
+
+def _read_workbook(path: Path) -> Table:
+    import openpyxl
+
+    try:
+        workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError) as error:
+        cause = f"this is not an Excel workbook ({error})"
+        raise InputError(cause, "Save it again as .xlsx or .csv", path) from None
+    tables = []
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
+        cells = [list(map(_as_text, row)) for row in sheet.iter_rows(values_only=True)]
+        width = max(map(len, cells), default=0)
+        rows = [(at, row + [""] * (width - len(row))) for at, row in enumerate(cells, 1)]
+        tables.append(Table(str(path), f"sheet {sheet.title}", rows))
+    workbook.close()
+    longest = max(tables, key=lambda table: len(table.rows))
+    longest.skipped["on another sheet"] = sum(len(t.rows) for t in tables if t is not longest)
+    return longest
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None else str(value)

@@ -1,0 +1,1 @@
+"""From a network's step functions to a TFLite file of builtin operators."""

@@ -1,0 +1,27 @@
+"""Recurrent layers for any Keras model. Shapes are named batch, time, width and vocab."""
+
+from rnn_nlp.layers.attention import Attention
+from rnn_nlp.layers.bidirectional import Bidirectional
+from rnn_nlp.layers.cell import CELLS, Cell
+from rnn_nlp.layers.embedding import TiedEmbedding
+from rnn_nlp.layers.feed_forward import FeedForward
+from rnn_nlp.layers.gru import GRUCell
+from rnn_nlp.layers.lstm import LSTMCell
+from rnn_nlp.layers.normalization import Normalization
+from rnn_nlp.layers.recurrent import Recurrent
+from rnn_nlp.layers.stacked import Block, Stacked
+
+__all__ = [
+    "CELLS",
+    "Attention",
+    "Bidirectional",
+    "Block",
+    "Cell",
+    "FeedForward",
+    "GRUCell",
+    "LSTMCell",
+    "Normalization",
+    "Recurrent",
+    "Stacked",
+    "TiedEmbedding",
+]

@@ -1,0 +1,57 @@
+"""Pictures that show users' text, in whatever script it is."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rnn_nlp.errors import InputError
+from rnn_nlp.messages import say
+
+_USUAL_FONT = "DejaVu Sans"
+
+
+@contextlib.contextmanager
+def picture(
+    path: str | os.PathLike[str], size: tuple[float, float], texts: Iterable[str]
+) -> Iterator[Axes]:
+    """Axes to draw `texts` on, saved to `path` afterwards. A `$` in them is only a `$`."""
+    settings = {"font.family": fonts_for("".join(texts)), "text.parse_math": False}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=size, layout="constrained")
+        yield figure.subplots()
+        try:
+            figure.savefig(path, dpi=100)
+        except (ValueError, OSError) as error:
+            cause = f"this picture cannot be written ({error})"
+            raise InputError(cause, "Name a .png file in a folder that exists", str(path)) from None
+
+
+def fonts_for(text: str) -> list[str]:
+    """The usual font, then installed ones for the characters that it lacks."""
+    usual = font_manager.get_font(font_manager.findfont(_USUAL_FONT))
+    missing = {ord(character) for character in text if character.isprintable()}
+    missing -= usual.get_charmap().keys()
+    names = [_USUAL_FONT]
+    # Matplotlib's own list is cached, and would miss a font that was installed since.
+    for path in sorted(font_manager.findSystemFonts()) if missing else ():
+        with contextlib.suppress(RuntimeError, OSError):
+            font = font_manager.get_font(path)
+            if font.scalable and (covered := missing & font.get_charmap().keys()):
+                font_manager.fontManager.addfont(path)
+                names.append(font.family_name)
+                missing -= covered
+        if not missing:
+            break
+    if missing:
+        shown = "".join(map(chr, sorted(missing)[:10]))
+        say(
+            f"No installed font has {shown}, so the picture shows boxes. Noto Sans fonts have most scripts."
+        )
+    return names

@@ -1,0 +1,1 @@
+"""Model folders, LiteRT calls and decoding. Nothing here imports Keras or TensorFlow."""

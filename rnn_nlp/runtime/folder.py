@@ -1,0 +1,147 @@
+"""The model folder: data files, and a manifest that vouches for them."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from rnn_nlp.errors import InputError
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+GRAPH_FILE = "model.tflite"
+WEIGHTS_FILE = "weights.safetensors"
+REHEARSAL_FILE = "rehearsal.json.gz"
+# Beside the package, both in a checkout and where a wheel installs it.
+READY_MODELS = Path(__file__).parents[2] / "saved_models"
+
+Quantization = Literal["int8", "float16", "none"]
+Files = dict[str, bytes]
+Scores = dict[str, float]
+Settings = TypeVar("Settings")
+# No separator and no leading dot, so a name cannot lead out of the folder.
+_FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*\Z")]
+
+
+class Credit(msgspec.Struct):
+    """A source that a model learned from."""
+
+    name: str
+    source: str
+    licence: str
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    """All about a model but its large files. `docs/model-format.md` describes each field."""
+
+    format_version: int = FORMAT_VERSION
+    task: str
+    settings: dict[str, Any]
+    quantization: Quantization | None = None
+    training: dict[str, float] = {}
+    scores: dict[str, Scores] = {}
+    licence: str | None = None
+    credits: list[Credit] = []
+    files: dict[_FileName, str] = {}
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class ModelFolder:
+    """A manifest and its files, read from disk or about to be written."""
+
+    def __init__(self, manifest: Manifest, files: Path | Files) -> None:
+        self.manifest = manifest
+        self._files = files
+        self.name = str(files) if isinstance(files, Path) else "the new model"
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str], task: str | None = None) -> "ModelFolder":
+        """Open a folder, or the ready model of that name."""
+        ready = sorted(path.parent.name for path in READY_MODELS.glob(f"*/{MANIFEST_FILE}"))
+        path = Path(model)
+        if not (path / MANIFEST_FILE).is_file():
+            if model not in ready:
+                remedy = f"Give a finished model's folder, or one of: {', '.join(ready)}"
+                raise InputError("there is no model here", remedy, path)
+            path = READY_MODELS / model
+        try:
+            text = (path / MANIFEST_FILE).read_bytes()
+            version = msgspec.json.decode(text, type=_Version).format_version
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"this model has the newer format {version}", "Upgrade rnn_nlp", path
+                )
+            manifest = msgspec.json.decode(text, type=Manifest)
+        except (msgspec.DecodeError, UnicodeError, OSError) as error:
+            raise InputError(f"its manifest is damaged ({error})", "Copy it again", path) from None
+        if task and manifest.task != task:
+            cause = f"this model is for {manifest.task}, not {task}"
+            raise InputError(cause, f"Use it with apps.{manifest.task}", path)
+        return cls(manifest, path.absolute())
+
+    def __contains__(self, name: str) -> bool:
+        return name in (self.manifest.files if isinstance(self._files, Path) else self._files)
+
+    def read(self, name: str) -> bytes:
+        """A file's content, checked against its hash."""
+        if not isinstance(self._files, Path):
+            return self._files[name]
+        path = self._files / name
+        if name == GRAPH_FILE and name not in self:
+            remedy = (
+                f"Where TensorFlow is installed, run apps.export --model {self._files} --out DIR"
+            )
+            raise InputError("this model is not converted to TFLite yet", remedy, self._files)
+        if name not in self or not path.is_file():
+            raise InputError("this file of the model is missing", "Copy the model again", path)
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.manifest.files[name]:
+            raise InputError("this file is truncated or changed", "Copy the model again", path)
+        return content
+
+    def read_all(self) -> Files:
+        names = self.manifest.files if isinstance(self._files, Path) else self._files
+        return {name: self.read(name) for name in names}
+
+    def settings(self, kind: type[Settings]) -> Settings:
+        try:
+            return msgspec.convert(self.manifest.settings, kind)
+        except msgspec.ValidationError as error:
+            cause = f"its settings are damaged ({error})"
+            raise InputError(cause, "Copy the model again", self.name) from None
+
+    def write(self, folder: Path) -> None:
+        """The manifest goes last: until it is there, the folder is no model."""
+        files = self.read_all()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+        manifest = msgspec.structs.replace(self.manifest, files=_hashes(files))
+        text = msgspec.json.format(msgspec.json.encode(manifest))
+        write_atomically(folder / MANIFEST_FILE, text + b"\n")
+
+
+def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens, `path` holds either what it did or all of `content`."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        cause = f"this cannot be written ({error.strerror})"
+        raise InputError(cause, "Check the free space and the permissions", path) from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The tasks. Each has a network, a recipe, a predictor and metrics."""

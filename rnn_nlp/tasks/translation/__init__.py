@@ -1,0 +1,1 @@
+"""Translation: a bidirectional encoder and a stacked decoder with attention."""

@@ -1,0 +1,156 @@
+"""The translation network, as a loss over sequences and as steps for export."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from keras import ops
+
+from rnn_nlp.data.batching import Batch
+from rnn_nlp.data.tokenizer import PAD
+from rnn_nlp.layers import Attention, FeedForward, Normalization, Stacked, TiedEmbedding
+from rnn_nlp.layers.cell import State, Tensor
+from rnn_nlp.layers.stacked import sequence_dropout
+from rnn_nlp.tasks.translation.settings import Settings
+from rnn_nlp.training.network import Network, Signature, join_state, make_cell, split_state
+
+_LABEL_SMOOTHING = 0.1
+
+
+class TranslationNetwork(Network):
+    """Attention sits between the decoder's layers, never inside a loop over time, so training
+    does it for all steps at once. One table embeds both languages and gives the logits.
+    """
+
+    def __init__(self, settings: Settings, dropout: float = 0.0) -> None:
+        super().__init__(name="translation")
+        width = self.width = settings.width
+        self.embedding = TiedEmbedding(settings.vocab, width, name="embedding")
+        halves = [make_cell(settings.cell, width // 2) for _ in range(settings.encoder_layers)]
+        self.encoder = Stacked(halves, bidirectional=True, dropout=dropout, name="encoder")
+        cells = [make_cell(settings.cell, width) for _ in range(settings.layers)]
+        self.decoder = Stacked(cells, dropout=dropout, name="decoder")
+        levels = range(settings.layers)
+        self.attentions = [Attention(settings.heads, name=f"attention_{at}") for at in levels]
+        self.query_norms = [Normalization(name=f"query_norm_{at}") for at in levels]
+        self.feed_forward = FeedForward(width * 3 // 2, name="feed_forward")
+        self.memory_norm = Normalization(name="memory_norm")
+        self.feed_forward_norm = Normalization(name="feed_forward_norm")
+        self.output_norm = Normalization(name="output_norm")
+        self.dropout = sequence_dropout(dropout)
+
+        shape = (None, None, width)
+        norms = [self.memory_norm, self.feed_forward_norm, self.output_norm, *self.query_norms]
+        for layer in (self.embedding, self.encoder, self.decoder, self.feed_forward, *norms):
+            layer.build(shape)
+        for attention in self.attentions:
+            attention.build(shape, shape)
+        self.built = True
+
+    def call(
+        self, batch: Mapping[str, Tensor], carry: State, training: bool = False
+    ) -> tuple[Tensor, Tensor, State]:
+        expected = batch["target"][:, 1:]
+        outputs = self.outputs(batch["source"], batch["target"][:, :-1], training)
+        smoothing = _LABEL_SMOOTHING if training else 0
+        losses = self.embedding.cross_entropy(outputs, expected, smoothing, batch.get("sample"))
+        counted = ops.cast(expected != PAD, "float32")
+        return ops.sum(losses * counted), ops.sum(counted), carry
+
+    def outputs(self, source: Tensor, target: Tensor, training: bool = False) -> Tensor:
+        """(batch, target time, width): what the embedding turns into the next token's logits."""
+        mask = source != PAD
+        embedded = self._dropped(self.embedding(source), training)
+        memory = self.memory_norm(self.encoder(embedded, mask=mask, training=training)[0])
+        vectors = self._dropped(self.embedding(target), training)
+        for block, norm, attention in self._levels():
+            # No mask: the target's padding comes last, where it can change nothing.
+            vectors, _ = block(vectors, training=training)
+            vectors += attention(norm(vectors), memory, memory_mask=mask)[0]
+        return self._head(vectors, training)
+
+    def predicted_tokens(self, batch: Batch) -> np.ndarray:
+        return batch["target"][:, 1:]
+
+    def signatures(self) -> dict[str, Signature]:
+        ids, vectors = ((None,), "int32"), ((None, self.width), "float32")
+        found = {
+            "embed": Signature(
+                lambda tokens: {"vectors": self.embedding(tokens)},
+                {"tokens": ids},
+                "A vector for each source token. The source is a space, the text, and the end id 3.",
+            )
+        }
+        for level in range(len(self.encoder.blocks)):
+            found |= self._encoder_signatures(level)
+        found["decode"] = Signature(
+            self._decode,
+            {
+                "token": ids,
+                "state": ((None, sum(self.decoder.state_size)), "float32"),
+                "memory": ((None, None, self.width), "float32"),
+                "mask": ((None, None), "float32"),
+            },
+            "From the last target token (at first the start id 2) to the next one's probabilities. "
+            "`memory` (batch, time, width) is the last merge's result; `mask` is 1 for its real "
+            "tokens and 0 for padding. Stop at the end id 3.",
+        )
+        return found
+
+    def _encoder_signatures(self, level: int) -> dict[str, Signature]:
+        block = self.encoder.blocks[level]
+        vectors = ((None, self.width), "float32")
+
+        def encode(forward: Tensor, backward: Tensor, state: Tensor) -> dict[str, Tensor]:
+            parts = split_state(state, block.state_size)
+            forward, backward, parts = block.rnn.step(
+                block.norm(forward), block.norm(backward), parts
+            )
+            return {"forward": forward, "backward": backward, "state": join_state(parts)}
+
+        def merge(inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
+            merged = block.merge(inputs, outputs)
+            return {
+                "vectors": self.memory_norm(merged) if block is self.encoder.blocks[-1] else merged
+            }
+
+        state = ((None, sum(block.state_size)), "float32")
+        return {
+            f"encode_{level}": Signature(
+                encode,
+                {"forward": vectors, "backward": vectors, "state": state},
+                f"Step n of encoder layer {level}, in both directions: `forward` is the n-th "
+                "vector from the start, and `backward` the n-th from the end.",
+            ),
+            f"merge_{level}": Signature(
+                merge,
+                {"inputs": vectors, "outputs": ((None, block.rnn.width), "float32")},
+                f"Finishes encoder layer {level}, with a row for each token: the layer's `inputs`, "
+                "and as `outputs` that token's forward and backward results side by side.",
+            ),
+        }
+
+    def _decode(
+        self, token: Tensor, state: Tensor, memory: Tensor, mask: Tensor
+    ) -> dict[str, Tensor]:
+        vectors, following = self.embedding(token), ()
+        states = self.decoder.split_state(split_state(state, self.decoder.state_size))
+        for (block, norm, attention), part in zip(self._levels(), states, strict=True):
+            vectors, part = block.step(vectors, part)
+            read, weights = attention.step(norm(vectors), memory, mask)
+            vectors, following = vectors + read, following + part
+        probabilities = ops.softmax(self.embedding(self._head(vectors, False), reverse=True))
+        return {
+            "probabilities": probabilities,
+            "state": join_state(following),
+            "attention": weights,
+        }
+
+    def _levels(self) -> Iterable[tuple[Tensor, Tensor, Attention]]:
+        return zip(self.decoder.blocks, self.query_norms, self.attentions, strict=True)
+
+    def _head(self, vectors: Tensor, training: bool) -> Tensor:
+        vectors += self.feed_forward(self._dropped(self.feed_forward_norm(vectors), training))
+        return self._dropped(self.output_norm(vectors), training)
+
+    def _dropped(self, vectors: Tensor, training: bool) -> Tensor:
+        return self.dropout(vectors, training=True) if training else vectors

@@ -1,0 +1,230 @@
+"""Translating with an exported model."""
+
+import functools
+import heapq
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+
+from rnn_nlp import machine
+from rnn_nlp.data.batching import pad
+from rnn_nlp.data.tokenizer import END, PAD, START
+from rnn_nlp.errors import InputError
+from rnn_nlp.runtime.folder import ModelFolder, Scores
+from rnn_nlp.runtime.graph import Session
+from rnn_nlp.runtime.predictor import Predictor, as_texts
+from rnn_nlp.runtime.search import Hypothesis, State, beam_search
+from rnn_nlp.tasks.translation import metrics
+from rnn_nlp.tasks.translation.alignment import Alignment
+from rnn_nlp.tasks.translation.constraints import constrain
+from rnn_nlp.tasks.translation.glossary import Glossary
+from rnn_nlp.tasks.translation.names import KNOWN_WORDS_FILE, KnownWords
+from rnn_nlp.tasks.translation.settings import Settings
+from rnn_nlp.tasks.translation.slots import decode_target
+from rnn_nlp.tasks.translation.source import Sentence, SourceReader
+
+BEAM_SIZE = 4
+_WIDEST_BEAM = 64
+_ROWS_PER_BATCH = 128
+# A sentence's padding depends on it alone, so its sums round the same in any batch.
+_LENGTH_STEP = 4
+
+Terms: TypeAlias = Glossary | Mapping[str, str] | str | os.PathLike[str] | None
+
+
+class Translation(msgspec.Struct):
+    text: str
+    # The mean log probability of a token, averaged over the sentences.
+    score: float
+
+
+class Translator(Predictor):
+    """Translates texts of any length. Their lines, blanks and indentation are kept."""
+
+    task = "translate"
+    ready_model = "translate_en_de"
+
+    def __init__(self, folder: ModelFolder) -> None:
+        super().__init__(folder)
+        self._settings = folder.settings(Settings)
+        self.known_words = KnownWords(folder.read(KNOWN_WORDS_FILE))
+        self._reader = SourceReader(self.tokenizer, self.known_words, self._settings)
+
+    def translate(
+        self, texts: Iterable[str], *, beam_size: int = BEAM_SIZE, glossary: Terms = None
+    ) -> list[str]:
+        """One translation per text. `glossary` maps terms to translations, or names a table."""
+        return [
+            best.text for (best,) in self.n_best(texts, 1, beam_size=beam_size, glossary=glossary)
+        ]
+
+    def n_best(
+        self,
+        texts: Iterable[str],
+        count: int,
+        *,
+        beam_size: int = BEAM_SIZE,
+        glossary: Terms = None,
+    ) -> list[list[Translation]]:
+        """Up to `count` different translations per text, best first."""
+        _require_in_range(n_best=count, beam_size=beam_size)
+        terms = _as_glossary(glossary)
+        documents = [list(self._reader.read(text, terms)) for text in as_texts(texts)]
+        sentences = [part for parts in documents for part in parts if isinstance(part, Sentence)]
+        found = iter(self._search(sentences, max(count, beam_size)))
+
+        def choices(part: Sentence | str) -> list[Translation] | str:
+            if isinstance(part, str):
+                return part
+            scores: dict[str, float] = {}
+            for ids, score in next(found):
+                if len(scores) < count:
+                    text = decode_target(self.tokenizer, ids, part.spans, upper=part.upper)
+                    scores.setdefault(text, score)
+            return [Translation(text, score) for text, score in scores.items()]
+
+        return [_best_combinations(list(map(choices, parts)), count) for parts in documents]
+
+    def align(self, text: str, *, beam_size: int = BEAM_SIZE, glossary: Terms = None) -> Alignment:
+        """Where the decoder looked while it wrote the first sentence of the text."""
+        _require_in_range(beam_size=beam_size)
+        parts = self._reader.read(as_texts([text])[0], _as_glossary(glossary))
+        sentence = next((part for part in parts if isinstance(part, Sentence)), None)
+        if sentence is None:
+            raise InputError("there are no words to align", "Give a sentence")
+        ids = self._search([sentence], beam_size)[0][0].ids
+        with self.graph.session() as session:
+            inputs = {**self._encode(session, [sentence]), "state": session.zero_state("decode", 1)}
+            rows = []
+            for token in [START, *ids]:
+                outputs = session("decode", token=np.array([token], np.int32), **inputs)
+                inputs["state"] = outputs["state"]
+                rows.append(outputs["attention"][0, : len(sentence.ids)])
+        return Alignment.of_tokens(self.tokenizer, sentence, [*ids, END], np.array(rows))
+
+    def evaluate(self, examples: Sequence[tuple[str, str]], beam_size: int = BEAM_SIZE) -> Scores:
+        """BLEU and chrF on (source, reference) pairs."""
+        sources, references = zip(*examples, strict=True)
+        return metrics.score(self.translate(sources, beam_size=beam_size), references)
+
+    def exercise(self, examples: Sequence[tuple[str, str]]) -> None:
+        # Sources of nothing but numbers never reach the graph; the added word does.
+        self.translate([*(source for source, _ in examples), "a"], beam_size=1)
+
+    def _search(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[Hypothesis]]:
+        """Each sentence's hypotheses. Sentences that differ only in their slots' text run once."""
+        by_length = defaultdict(list)
+        for sentence in {tuple(sentence.ids): sentence for sentence in sentences}.values():
+            by_length[_padded_length(sentence)].append(sentence)
+        batches = []
+        for _, group in sorted(by_length.items(), reverse=True):
+            share = math.ceil(len(sentences) / machine.cores())
+            count = math.ceil(len(group) / max(1, min(_ROWS_PER_BATCH // beam_size, share)))
+            batches += [group[start::count] for start in range(count)]
+        results = self.graph.map(
+            functools.partial(self._search_batch, beam_size=beam_size), batches
+        )
+        found = {
+            tuple(sentence.ids): hypotheses
+            for batch, result in zip(batches, results, strict=True)
+            for sentence, hypotheses in zip(batch, result, strict=True)
+        }
+        return [found[tuple(sentence.ids)] for sentence in sentences]
+
+    def _search_batch(
+        self, session: Session, sentences: Sequence[Sentence], beam_size: int
+    ) -> list[list[Hypothesis]]:
+        encoded = self._encode(session, sentences)
+        rows, context = np.arange(len(sentences)), encoded
+
+        def step(tokens: np.ndarray, owners: np.ndarray, state: State) -> tuple[np.ndarray, State]:
+            nonlocal rows, context
+            if not np.array_equal(owners, rows):
+                rows, context = owners, {name: array[owners] for name, array in encoded.items()}
+            outputs = session("decode", token=tokens, state=state[0], **context)
+            return outputs["probabilities"], (outputs["state"],)
+
+        state = (session.zero_state("decode", len(sentences)),)
+        lengths = np.array([len(sentence.ids) for sentence in sentences])
+        limits = (2 * max(1, self._settings.length_ratio) * lengths).astype(int) + 5
+        constrained, start = constrain(step, state, sentences, self.tokenizer)
+        return beam_search(
+            constrained, start, limits, start_id=START, end_id=END, beam_size=beam_size
+        )
+
+    def _encode(self, session: Session, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
+        """The `memory` and `mask` that the decoder reads."""
+        tokens = pad([sentence.ids for sentence in sentences], _padded_length(sentences[0]))
+        batch, time = tokens.shape
+        lengths = np.count_nonzero(tokens, axis=1)
+        # Each row reversed within its own length, so that padding comes last both ways.
+        rows, mirrored = np.arange(batch), (lengths - 1 - np.arange(time)[:, None]) % time
+        vectors = session("embed", tokens=tokens.T.ravel())["vectors"]
+        for layer in range(self._settings.encoder_layers):
+            inputs = vectors.reshape(time, batch, -1)
+            state = session.zero_state(f"encode_{layer}", batch)
+            steps = []
+            for now in range(lengths.max()):
+                both = {"forward": inputs[now], "backward": inputs[mirrored[now], rows]}
+                steps.append(session(f"encode_{layer}", state=state, **both))
+                state = steps[-1]["state"]
+            steps += steps[-1:] * (time - len(steps))
+            forward, backward = (
+                np.stack([s[way] for s in steps]) for way in ("forward", "backward")
+            )
+            read = np.concatenate([forward, backward[mirrored, rows]], axis=-1)
+            merged = session(
+                f"merge_{layer}", inputs=vectors, outputs=read.reshape(time * batch, -1)
+            )
+            vectors = merged["vectors"]
+        memory = np.ascontiguousarray(vectors.reshape(time, batch, -1).swapaxes(0, 1))
+        return {"memory": memory, "mask": (tokens != PAD).astype(np.float32)}
+
+
+def _padded_length(sentence: Sentence) -> int:
+    return math.ceil(len(sentence.ids) / _LENGTH_STEP) * _LENGTH_STEP
+
+
+def _require_in_range(**values: int) -> None:
+    for name, value in values.items():
+        if not 1 <= value <= _WIDEST_BEAM:
+            raise InputError(f"{name} is {value}", f"Give a number from 1 to {_WIDEST_BEAM}")
+
+
+def _as_glossary(terms: Terms) -> Glossary | None:
+    if terms is None or isinstance(terms, Glossary):
+        return terms
+    return Glossary(terms) if isinstance(terms, Mapping) else Glossary.read(terms)
+
+
+def _best_combinations(parts: Sequence[list[Translation] | str], count: int) -> list[Translation]:
+    """The best whole texts that can be made from each sentence's choices."""
+    sentences = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
+    # A candidate is what it loses against the best, and where it departs from it.
+    candidates: list[tuple[float, dict[int, int]]] = [(0.0, {})]
+    for at, choices in sentences.items() if count > 1 else ():
+        candidates += [
+            (loss + choices[0].score - choices[rank].score, {**departures, at: rank})
+            for loss, departures in candidates
+            for rank in range(1, len(choices))
+        ]
+        candidates = heapq.nsmallest(count, candidates, key=lambda candidate: candidate[0])
+    best = sum(choices[0].score for choices in sentences.values())
+    return [
+        Translation(
+            "".join(
+                p if isinstance(p, str) else p[departures.get(at, 0)].text
+                for at, p in enumerate(parts)
+            ),
+            (best - loss) / max(len(sentences), 1),
+        )
+        for loss, departures in candidates
+    ]
+
+
+PREDICTOR = Translator

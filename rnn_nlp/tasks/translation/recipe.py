@@ -1,0 +1,157 @@
+"""How translation data is read, and what model suits it."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rnn_nlp.data.corpus import Corpus, shuffled
+from rnn_nlp.data.pairs import Pair, read_aligned, read_pair_tables
+from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer
+from rnn_nlp.runtime.folder import Files, ModelFolder
+from rnn_nlp.tasks.translation.feed import LONGEST_PAIR, PairFeed
+from rnn_nlp.tasks.translation.names import KNOWN_WORDS_FILE, KnownWords
+from rnn_nlp.tasks.translation.predictor import Translator
+from rnn_nlp.tasks.translation.settings import PairReading, Settings, TranslationOptions
+from rnn_nlp.tasks.translation.slots import SYMBOLS, plain
+from rnn_nlp.tasks.translation.source import SourceReader
+from rnn_nlp.training.options import overridden
+from rnn_nlp.training.plan import Plan, Workload
+from rnn_nlp.training.recipe import Recipe, Role
+
+if TYPE_CHECKING:
+    from rnn_nlp.training.network import Network
+
+# Both sides' characters for each target token, roughly.
+_CHARACTERS_PER_TOKEN = 8
+# Width, encoder layers, decoder layers and vocabulary, and the tokens that they need to pay off:
+# in the data, and seen in all of training.
+_SIZES = [
+    ((128, 1, 1, 1500), 0, 0),
+    ((192, 1, 1, 3000), 50_000, 300_000),
+    ((256, 1, 1, 5000), 200_000, 600_000),
+    ((256, 2, 2, 6000), 1_000_000, 8_000_000),
+    ((320, 2, 2, 8000), 3_000_000, 20_000_000),
+    ((512, 3, 3, 12_000), 10_000_000, 100_000_000),
+]
+
+
+class TranslationRecipe(Recipe[Pair]):
+    predictor = Translator
+    options = TranslationOptions
+    example_type = Pair
+    noun = "pairs"
+    held_out = (0.05, 500)
+    reference = Path(__file__).with_name("reference.py")
+    probes = (
+        ("Yes", ""),
+        ("Where is the station?", ""),
+        ("The children are playing with a small dog in the garden.", ""),
+    )
+
+    def _read(self, sources: Sequence[str], reading: PairReading, role: Role) -> Corpus[Pair]:
+        if targets := getattr(reading, "target" if role == "data" else f"{role}_target"):
+            return read_aligned(sources, targets, reading.encoding)
+        columns = (reading.source_column, reading.target_column)
+        return read_pair_tables(sources, reading.encoding, columns)
+
+    def texts(self, example: Pair) -> Sequence[str]:
+        return [" " + plain(example[0]), " " + example[1]]
+
+    def key(self, example: Pair) -> str:
+        return "".join(filter(str.isalnum, plain(example[0]).casefold()))
+
+    def design(
+        self, examples: Sequence[Pair], options: TranslationOptions
+    ) -> tuple[Settings, Files]:
+        tokens = self.characters(examples) // _CHARACTERS_PER_TOKEN + 1
+        for (width, encoder_layers, layers, vocab), least_data, least_seen in _SIZES:
+            candidate = Settings(
+                vocab=vocab,
+                cell="gru",
+                width=width,
+                layers=layers,
+                encoder_layers=options.layers or encoder_layers,
+                heads=4,
+                lowercase=False,
+                longest_source=LONGEST_PAIR,
+                length_ratio=1,
+            )
+            candidate = overridden(candidate, options)
+            seen = tokens * _workload(candidate, tokens).epochs(options)
+            if tokens >= least_data and seen >= least_seen:
+                settings = candidate
+        tokenizer = Tokenizer.train(self.sample_texts(examples), settings.vocab, SYMBOLS)
+        sample = shuffled(examples, seed=0)[:5000]
+        lengths = np.array([[len(tokenizer.encode(t)) + 1 for t in self.texts(p)] for p in sample])
+        sources = "".join(source for source, _ in sample)
+        settings.lowercase = sources.islower()
+        settings.longest_source = int(
+            np.clip(1.2 * np.percentile(lengths[:, 0], 99.5), 32, LONGEST_PAIR)
+        )
+        settings.length_ratio = round(
+            float(np.clip(lengths[:, 1].sum() / lengths[:, 0].sum(), 0.01, 100)), 2
+        )
+        known = KnownWords().learn(examples)
+        return settings, {TOKENIZER_FILE: tokenizer.model, KNOWN_WORDS_FILE: known.to_bytes()}
+
+    def adapt(self, base: ModelFolder, examples: Sequence[Pair]) -> Files:
+        return {
+            KNOWN_WORDS_FILE: KnownWords(base.read(KNOWN_WORDS_FILE)).learn(examples).to_bytes()
+        }
+
+    def workload(self, model: ModelFolder, characters: int) -> Workload:
+        return _workload(model.settings(Settings), characters // _CHARACTERS_PER_TOKEN + 1)
+
+    def network(self, model: ModelFolder, dropout: float = 0.0) -> "Network":
+        from rnn_nlp.tasks.translation.network import TranslationNetwork
+
+        return TranslationNetwork(model.settings(Settings), dropout)
+
+    def feed(
+        self, model: ModelFolder, examples: Sequence[Pair], plan: Plan, training: bool
+    ) -> PairFeed:
+        from rnn_nlp.training.backend import is_tensorflow
+
+        tokenizer, settings = Tokenizer(model.read(TOKENIZER_FILE)), model.settings(Settings)
+        reader = SourceReader(tokenizer, KnownWords(model.read(KNOWN_WORDS_FILE)), settings)
+        return PairFeed(
+            examples,
+            reader,
+            tokenizer,
+            settings,
+            plan.batch_tokens,
+            training=training,
+            few_shapes=not is_tensorflow(),
+        )
+
+    def invent(
+        self, model: Translator, hints: Sequence[Pair], characters: int, seed: int
+    ) -> list[Pair]:
+        """The base model's translations of new sources in which most words are swapped for
+        others that it knows. Unchanged, they would contradict the new translations.
+        """
+        rng = random.Random(seed)
+        pieces = (model.tokenizer.decode([token]) for token in range(len(model.tokenizer)))
+        words = [piece.strip() for piece in pieces if piece.strip() in model.known_words]
+        sources: list[str] = []
+        while words and characters > 0:
+            hint = rng.choice(hints)[0].split()[:30]
+            mixed = (rng.choice(words) if rng.random() < 0.6 else word for word in hint)
+            sources.append(" ".join(mixed))
+            characters -= 2 * len(sources[-1])
+        pairs = zip(sources, model.translate(sources, beam_size=1), strict=True)
+        return [(source, target) for source, target in pairs if target]
+
+
+def _workload(settings: Settings, tokens: int) -> Workload:
+    encoder = 6 * settings.encoder_layers
+    decoder = (7 + 2 * settings.heads) * settings.layers + 5
+    return Workload(
+        tokens, (encoder + decoder) * settings.width**2 + settings.vocab * settings.width
+    )
+
+
+RECIPE = TranslationRecipe()

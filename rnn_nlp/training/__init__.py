@@ -1,0 +1,1 @@
+"""The one trainer, and the way from files to a finished model folder."""

@@ -1,0 +1,103 @@
+"""What a task must say for the shared verbs to work on it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol
+
+import numpy as np
+
+from rnn_nlp.data.batching import Batch
+from rnn_nlp.data.corpus import Corpus, Example, first_characters, shuffled
+from rnn_nlp.errors import InputError
+from rnn_nlp.runtime.folder import Files, ModelFolder
+from rnn_nlp.runtime.predictor import Predictor
+from rnn_nlp.training.options import Options
+from rnn_nlp.training.plan import Plan, Workload
+
+if TYPE_CHECKING:
+    from rnn_nlp.training.network import Network
+
+# Which flag named the files: DATA, --valid or --old.
+Role = Literal["data", "valid", "old"]
+
+_TOKENIZER_CHARACTERS = 10_000_000
+
+
+class Feed(Protocol):
+    """Examples that are ready to be batched."""
+
+    def batches(self, chosen: np.ndarray, rng: np.random.Generator) -> Sequence[Batch]:
+        """One pass over the examples with these numbers."""
+
+
+class Recipe(Generic[Example]):
+    """One task's data, sizes and network. Only `network` may import Keras."""
+
+    predictor: ClassVar[type[Predictor]]
+    options: ClassVar[type[Options]]
+    example_type: ClassVar[Any]
+    noun: ClassVar[str]
+    # Without --valid: the share of the examples to hold out, and the most.
+    held_out: ClassVar[tuple[float, int]]
+    # The options that fine-tuning cannot change.
+    fixed_by_base: ClassVar[tuple[str, ...]] = ("cell", "layers", "width", "vocab")
+    # A script that runs an export with LiteRT and SentencePiece alone.
+    reference: ClassVar[Path]
+    # Examples for test vectors. They are fixed, so that no user's text gets into an export.
+    probes: ClassVar[Sequence[Any]]
+
+    def read(self, sources: Sequence[str], reading: Any, role: Role = "data") -> Corpus[Example]:
+        """The examples in the sources; at least one."""
+        corpus = self._read(sources, reading, role)
+        if not corpus.examples:
+            cause = corpus.summary(self.noun).rstrip(".")
+            raise InputError(cause, "Give files that are not empty", ", ".join(sources))
+        return corpus
+
+    def _read(self, sources: Sequence[str], reading: Any, role: Role) -> Corpus[Example]:
+        raise NotImplementedError
+
+    def texts(self, example: Example) -> Sequence[str]:
+        """An example's texts, as the tokenizer meets them."""
+        raise NotImplementedError
+
+    def key(self, example: Example) -> str:
+        """Examples with equal keys never part in a split."""
+        raise NotImplementedError
+
+    def design(self, examples: Sequence[Example], options: Any) -> tuple[Any, Files]:
+        """A fresh model's settings, and its tokenizer and other files."""
+        raise NotImplementedError
+
+    def adapt(self, base: ModelFolder, examples: Sequence[Example]) -> Files:
+        """The base model's files other than the tokenizer, updated for new examples."""
+        return {}
+
+    def workload(self, model: ModelFolder, characters: int) -> Workload:
+        """What an epoch over this much text costs."""
+        raise NotImplementedError
+
+    def network(self, model: ModelFolder, dropout: float = 0.0) -> "Network":
+        raise NotImplementedError
+
+    def feed(
+        self, model: ModelFolder, examples: Sequence[Example], plan: Plan, training: bool
+    ) -> Feed:
+        raise NotImplementedError
+
+    def invent(
+        self, model: Any, hints: Sequence[Example], characters: int, seed: int
+    ) -> list[Example]:
+        """Examples that the model itself makes up, to keep a fine-tuned model close to it."""
+        raise NotImplementedError
+
+    def characters(self, examples: Sequence[Example]) -> int:
+        """The size of the examples' text, estimated from at most 5,000 of them."""
+        sample = shuffled(examples, seed=0)[:5000]
+        counted = sum(len(text) for example in sample for text in self.texts(example))
+        return counted * len(examples) // max(len(sample), 1)
+
+    def sample_texts(self, examples: Sequence[Example]) -> Iterator[str]:
+        """Enough text to learn a vocabulary from."""
+        texts = (text for example in shuffled(examples, seed=0) for text in self.texts(example))
+        return first_characters(texts, _TOKENIZER_CHARACTERS)

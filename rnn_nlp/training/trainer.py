@@ -1,0 +1,159 @@
+"""The training loop of every task: budget, validation, best weights and checkpoints."""
+
+import contextlib
+import itertools
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rnn_nlp.data.batching import Batch
+from rnn_nlp.errors import InputError
+from rnn_nlp.messages import say
+from rnn_nlp.training import backend
+from rnn_nlp.training.engine import Engine
+from rnn_nlp.training.network import Network
+from rnn_nlp.training.progress import ProgressBar
+from rnn_nlp.training.run_folder import CHECKPOINT_FILE, Check, Checkpoint
+from rnn_nlp.training.sampled_softmax import SAMPLED_SHARE_OF_RUN, CandidateSampler
+
+CHECKS_PER_RUN = 8
+SECONDS_BETWEEN_CHECKPOINTS = 30.0
+_BATCHES_TO_COUNT = 300
+
+# An epoch's number -> its batches. The same number must give the same batches.
+Epochs = Callable[[int], Sequence[Batch]]
+
+
+class Trainer:
+    """Takes a run from where its checkpoint stands to its end, where `checkpoint.best` is the result."""
+
+    def __init__(
+        self,
+        network: Network,
+        epochs: Epochs,
+        validation: Sequence[Batch],
+        checkpoint: Checkpoint,
+        folder: Path,
+        *,
+        is_fresh: bool,
+    ) -> None:
+        self._epochs = epochs
+        self._validation = validation
+        self._checkpoint = checkpoint
+        self._folder = folder
+        self._plan = checkpoint.record.plan
+        self._position = checkpoint.record.position
+        self._batches = epochs(self._position.epoch)
+        first = epochs(0) if self._position.epoch else self._batches
+        counts = network.count_tokens(itertools.islice(first, _BATCHES_TO_COUNT))
+        if counts is not None and is_fresh:
+            network.embedding.start_from_frequencies(counts)
+        # JAX would compile again for each size of sample.
+        can_sample = self._plan.sampled_softmax and backend.is_tensorflow()
+        sampler = None
+        if counts is not None and can_sample and CandidateSampler.pays_off(len(counts)):
+            sampler = CandidateSampler(counts)
+        self._engine = Engine(network, self._plan, first[0], checkpoint.record.shards, sampler)
+        if checkpoint.engine:
+            self._engine.restore(checkpoint.engine)
+
+    def run(self) -> None:
+        position = self._position
+        with ProgressBar() as bar, _stop_requests() as stop:
+            saved = time.monotonic()
+            start = saved - position.seconds
+            while position.progress < 1 and not self._is_overfitting():
+                before = position.progress
+                loss = self._step(start)
+                if not math.isfinite(loss):
+                    self._give_up()
+                    break
+                bar.show(position, loss)
+                if int(position.progress * CHECKS_PER_RUN) > int(before * CHECKS_PER_RUN):
+                    self._check()
+                    bar.report(position)
+                if stop.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+                    self._save()
+                    saved = time.monotonic()
+                if stop.is_set():
+                    say(f"Stopped and saved in {self._folder}. Add --resume to go on.")
+                    raise KeyboardInterrupt
+        if self._is_overfitting():
+            say("Stopped early: the validation loss no longer improves.")
+        self._save()
+
+    def _step(self, start: float) -> float:
+        position, plan = self._position, self._plan
+        if position.batch == len(self._batches):
+            position.epoch, position.batch = position.epoch + 1, 0
+            self._batches = self._epochs(position.epoch)
+            self._engine.start_epoch()
+        # The rate of the step's middle, so that a run of very few steps still learns.
+        middle = position.progress + 0.5 / (len(self._batches) * plan.epochs)
+        batch, exact = self._batches[position.batch], middle > SAMPLED_SHARE_OF_RUN
+        loss = self._engine.train(batch, position.step, plan.rate_at(middle), exact=exact)
+        if math.isfinite(loss):
+            position.batch += 1
+            position.step += 1
+            position.losses_since_check.append(loss)
+            position.seconds = time.monotonic() - start
+            by_time = position.seconds / plan.seconds if plan.seconds else 0
+            position.progress = min(1, max(by_time, self._epochs_done() / plan.epochs))
+        return loss
+
+    def _epochs_done(self) -> float:
+        return self._position.epoch + self._position.batch / len(self._batches)
+
+    def _check(self) -> None:
+        """Add a point to the curve, and keep the weights if they are the best so far."""
+        position = self._position
+        weights = self._engine.weights()
+        valid_loss = self._engine.validate(self._validation) if self._validation else None
+        train_loss = float(np.mean(position.losses_since_check))
+        if not all(np.isfinite(part).all() for part in (*weights.values(), valid_loss or 0)):
+            valid_loss = float(np.finfo(np.float32).max)
+        elif (
+            valid_loss is None
+            or not self._checkpoint.best
+            or valid_loss < (position.checks[position.best_check].valid_loss or 0)
+        ):
+            position.best_check = len(position.checks)
+            self._checkpoint.best = weights
+        position.checks.append(Check(position.seconds, self._epochs_done(), train_loss, valid_loss))
+        position.losses_since_check = []
+
+    def _is_overfitting(self) -> bool:
+        checks_since_best = len(self._position.checks) - 1 - self._position.best_check
+        return self._plan.patience is not None and checks_since_best >= self._plan.patience
+
+    def _give_up(self) -> None:
+        if self._checkpoint.best:
+            say("Stopped: the loss is no longer finite. The best weights so far are kept.")
+        self._position.progress = 1
+
+    def _save(self) -> None:
+        if self._position.progress == 1 and not self._checkpoint.best:
+            (self._folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+            raise InputError("training diverged before it learned anything", "Lower learning_rate")
+        self._checkpoint.engine = self._engine.snapshot()
+        self._checkpoint.save(self._folder)
+
+
+@contextlib.contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a flag, so that a run stops between two steps."""
+    stop = threading.Event()
+    # Only the main thread may set handlers.
+    is_main = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in signals}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
