@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 
 _redirection = threading.RLock()
 
@@ -16,7 +17,7 @@ def say(message: str) -> None:
 @contextlib.contextmanager
 def native_logs_hidden() -> Iterator[None]:
     """Drop what TensorFlow and LiteRT write straight to file descriptor 2."""
-    with _redirection, open(os.devnull, "w") as nowhere:
+    with _redirection, Path(os.devnull).open("w") as nowhere:
         sys.stderr.flush()
         original = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

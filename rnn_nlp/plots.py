@@ -4,6 +4,7 @@ import contextlib
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -21,7 +22,7 @@ def picture(
     path: str | os.PathLike[str], size: tuple[float, float], texts: Iterable[str]
 ) -> Iterator[Axes]:
     """Axes to draw `texts` on, saved to `path` afterwards. A `$` in them is only a `$`."""
-    settings = {"font.family": fonts_for("".join(texts)), "text.parse_math": False}
+    settings: Any = {"font.family": fonts_for("".join(texts)), "text.parse_math": False}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=size, layout="constrained")
@@ -51,7 +52,5 @@ def fonts_for(text: str) -> list[str]:
             break
     if missing:
         shown = "".join(map(chr, sorted(missing)[:10]))
-        say(
-            f"No installed font has {shown}, so the picture shows boxes. Noto Sans fonts have most scripts."
-        )
+        say(f"No installed font has {shown}, so the picture has boxes. Try Noto Sans.")
     return names

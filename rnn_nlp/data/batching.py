@@ -7,7 +7,7 @@ import numpy as np
 Batch = dict[str, np.ndarray]
 
 
-def pad(sequences: Sequence[Sequence[int]], length: int = 0) -> np.ndarray:
+def pad(sequences: Sequence[Sequence[int] | np.ndarray], length: int = 0) -> np.ndarray:
     """(batch, time) ids, filled with the padding id 0 to the longest row or to `length`."""
     padded = np.zeros((len(sequences), max(length, *map(len, sequences))), np.int32)
     for row, ids in zip(padded, sequences, strict=True):
@@ -32,7 +32,10 @@ def batches_by_length(
         ahead = order[start : start + tokens]
         widths = np.maximum.accumulate(lengths[ahead]).sum(axis=1)
         fitting = np.count_nonzero(widths * np.arange(1, len(ahead) + 1) <= tokens * sides)
-        groups.append(ahead[: max(1, int(fitting))])
+        # The matmul library builds and keeps a kernel for each shape, so row counts are few.
+        is_last = start + fitting == len(order)
+        step = 1 if is_last else 1 << max(0, int(fitting).bit_length() - 3)
+        groups.append(ahead[: max(1, int(fitting) // step * step)])
         start += len(groups[-1])
     return [groups[index] for index in rng.permutation(len(groups))]
 

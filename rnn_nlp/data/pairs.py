@@ -78,17 +78,15 @@ def _complete(pairs: Iterable[Pair], skipped: Counter[str]) -> Iterable[Pair]:
 def _find_header(table: Table, columns: tuple[str | None, str | None]) -> None:
     """A header names languages or sides. Single cells above the first full row are titles."""
     named = {name.strip().casefold() for name in columns if name and not name.isdecimal()}
-    filled = [[cell for cell in cells if cell.strip()] for _, cells in table.rows[:_HEADER_REACH]]
-    for at, cells in enumerate(filled):
-        titles = {cell.strip().casefold() for cell in cells}
-        if len(titles) < 2:
-            continue
-        if named & titles or sum(map(_names_a_side, titles)) >= 2:
+    for at, (_, cells) in enumerate(table.rows[:_HEADER_REACH]):
+        titles = [cell.strip().casefold() for cell in cells if cell.strip()]
+        if named & set(titles) or sum(map(_names_a_side, set(titles))) >= 2:
             table.take_header(at)
-        else:
-            width = len(table.rows[at][1])
-            table.drop_titles(sum(len(cells) < width for _, cells in table.rows[:at]) and at)
-        return
+            return
+        if len(titles) >= 2:
+            break
+    widths = [len(cells) for _, cells in table.rows[:_HEADER_REACH]]
+    table.drop_titles(next((at for at, width in enumerate(widths) if width > 1), 0))
 
 
 def _names_a_side(title: str) -> bool:
@@ -122,6 +120,9 @@ def _choose_columns(table: Table, columns: tuple[str | None, str | None]) -> tup
         raise InputError("expected 2 columns, found 1", remedy, table.name, table.rows[0][0])
     titles = [title.casefold() for title in table.header or ()]
     candidates = [at for at, title in enumerate(titles) if _names_a_side(title)]
+    if len(candidates) > 2:
+        # These are codes of languages too, but beside two others they number the rows.
+        candidates = [at for at in candidates if titles[at] not in ("id", "no")]
     if len(candidates) < 2:
         candidates = [at for at in range(width) if width == 2 or _holds_words(sample, at)]
 

@@ -41,7 +41,7 @@ class Block(CellWrapper):
         norm = Normalization if normalize else keras.layers.Identity
         self.norm = norm(name="norm", dtype=self.dtype_policy)
         self.dropout = sequence_dropout(dropout, dtype=self.dtype_policy)
-        self.rnn = (Bidirectional if bidirectional else Recurrent)(cell, name="rnn")
+        self.rnn: Any = (Bidirectional if bidirectional else Recurrent)(cell, name="rnn")
         self.cell = cell
 
     @property

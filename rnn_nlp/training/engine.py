@@ -131,10 +131,8 @@ class Engine:
 
     def snapshot(self) -> Weights:
         """All that `restore` needs to go on as if nothing had happened."""
-        arrays = {f"weights/{name}": array for name, array in self.weights().items()}
-        arrays |= {
-            f"optimizer/{at}": np.asarray(v.numpy())
-            for at, v in enumerate(self._optimizer.variables)
+        arrays = {
+            name: np.asarray(variable.numpy()) for name, variable in self._variables().items()
         }
         for shard, carry in enumerate(self._carries):
             for at, part in enumerate(carry):
@@ -142,10 +140,8 @@ class Engine:
         return arrays
 
     def restore(self, arrays: Weights) -> None:
-        for name, variable in self._network.named_variables().items():
-            variable.assign(arrays[f"weights/{name}"])
-        for at, variable in enumerate(self._optimizer.variables):
-            variable.assign(arrays[f"optimizer/{at}"])
+        for name, variable in self._variables().items():
+            variable.assign(arrays[name])
         self._fast = self._cast_weights()
         parts, dtype = range(len(self._network.initial_carry(1))), self._network.compute_dtype
         self._carries = [
@@ -153,6 +149,21 @@ class Engine:
             for shard in range(self._shards)
             if f"carry/{shard}/0" in arrays
         ]
+
+    def _variables(self) -> dict[str, keras.Variable]:
+        """By name and not by order, so that a checkpoint outlives a change to the code."""
+        named, optimizer = self._network.named_variables(), self._optimizer
+        groups = {
+            "weights": named.values(),
+            "momentum": optimizer.momentums,
+            "velocity": optimizer.adam_velocities,
+        }
+        return {"steps": optimizer.iterations} | {
+            f"{group}/{name}": variable
+            for group, variables in groups.items()
+            for name, variable in zip(named, variables, strict=True)
+            if variable is not None
+        }
 
     def _cast_weights(self) -> list[Tensor]:
         dtype = self._network.compute_dtype

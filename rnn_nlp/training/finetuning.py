@@ -25,7 +25,7 @@ from rnn_nlp.runtime.predictor import Predictor
 from rnn_nlp.training.options import Options
 from rnn_nlp.training.recipe import Recipe
 
-_INVENTED_CHARACTERS = (100_000, 2_000_000)
+_INVENTED_BYTES = (100_000, 2_000_000)
 
 
 def pack_examples(examples: Sequence[Any]) -> bytes:
@@ -72,8 +72,8 @@ class FineTuning(Generic[Example]):
         # A sample stands for a ready model, but not for what it has been taught since.
         if self._has_own_old or (self._old and not self.base.manifest.training.get("fine_tunings")):
             return self._old
-        least, most = _INVENTED_CHARACTERS
-        wanted = min(max(10 * self._recipe.characters(new), least), most)
+        least, most = _INVENTED_BYTES
+        wanted = min(max(10 * self._recipe.size(new), least), most)
         return joined(self._old, self._recipe.invent(self._before, new, wanted, self._seed))
 
     def assets(self, new: Sequence[Example], rehearsal: Sequence[Example]) -> Files:
@@ -103,7 +103,7 @@ class FineTuning(Generic[Example]):
 
     def compare(self, after: Predictor, new: Sequence[Example]) -> dict[str, Scores]:
         """Print and give both models' scores on held-out new data, and on old if there is any."""
-        scores = {}
+        scores: dict[str, Scores] = {}
         for name, examples in (("new", new), ("old", self._old_held_out)):
             if examples:
                 first, last = self._before.evaluate(examples), after.evaluate(examples)

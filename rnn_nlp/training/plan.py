@@ -94,5 +94,10 @@ def fine_tuning_plan(work: Workload, options: Options) -> Plan:
     return overridden(plan, options)
 
 
+def learnable_vocab(most: int, tokens: int) -> int:
+    """A vocabulary whose pieces are each met often enough to be learned. 300 ids are fixed."""
+    return min(most, 300 + tokens // 60)
+
+
 def _clamp(value: int, least: int, most: int) -> int:
     return min(max(value, least), most)

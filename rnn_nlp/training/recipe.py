@@ -73,8 +73,8 @@ class Recipe(Generic[Example]):
         """The base model's files other than the tokenizer, updated for new examples."""
         return {}
 
-    def workload(self, model: ModelFolder, characters: int) -> Workload:
-        """What an epoch over this much text costs."""
+    def workload(self, model: ModelFolder, size: int) -> Workload:
+        """What an epoch over this many bytes of text costs."""
         raise NotImplementedError
 
     def network(self, model: ModelFolder, dropout: float = 0.0) -> "Network":
@@ -85,16 +85,14 @@ class Recipe(Generic[Example]):
     ) -> Feed:
         raise NotImplementedError
 
-    def invent(
-        self, model: Any, hints: Sequence[Example], characters: int, seed: int
-    ) -> list[Example]:
+    def invent(self, model: Any, hints: Sequence[Example], size: int, seed: int) -> list[Example]:
         """Examples that the model itself makes up, to keep a fine-tuned model close to it."""
         raise NotImplementedError
 
-    def characters(self, examples: Sequence[Example]) -> int:
-        """The size of the examples' text, estimated from at most 5,000 of them."""
+    def size(self, examples: Sequence[Example]) -> int:
+        """The examples' text in UTF-8 bytes, estimated from at most 5,000 of them."""
         sample = shuffled(examples, seed=0)[:5000]
-        counted = sum(len(text) for example in sample for text in self.texts(example))
+        counted = sum(len(text.encode()) for example in sample for text in self.texts(example))
         return counted * len(examples) // max(len(sample), 1)
 
     def sample_texts(self, examples: Sequence[Example]) -> Iterator[str]:

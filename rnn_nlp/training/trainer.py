@@ -30,7 +30,7 @@ Epochs = Callable[[int], Sequence[Batch]]
 
 
 class Trainer:
-    """Takes a run from where its checkpoint stands to its end, where `checkpoint.best` is the result."""
+    """Takes a run from its checkpoint to its end. The result is `checkpoint.best`."""
 
     def __init__(
         self,

@@ -116,7 +116,7 @@ class _Run(Generic[Example]):
             say(f"The vocabulary has {vocab:,} ids, which is what this text allows.")
         settings = {**settings, "vocab": vocab}
         model = ModelFolder(Manifest(task=recipe.predictor.task, settings=settings), assets)
-        work = recipe.workload(model, recipe.characters(self._examples))
+        work = recipe.workload(model, recipe.size(self._examples))
         plan = (fine_tuning_plan if self._tuning else training_plan)(work, options)
         machine.start_keras()
         from rnn_nlp.training import backend
@@ -166,7 +166,7 @@ class _Run(Generic[Example]):
             network = recipe.network(model, plan.dropout)
         new, old = len(self._examples), len(self._rehearsal)
         feed = recipe.feed(model, joined(self._examples, self._rehearsal), plan, training=True)
-        sizes = recipe.characters(self._examples), recipe.characters(self._rehearsal)
+        sizes = recipe.size(self._examples), recipe.size(self._rehearsal)
         rehearsed = int(np.ceil(plan.rehearsal * old * sizes[0] / max(sizes[1], 1)))
 
         def epoch(number: int) -> Sequence[Batch]:
@@ -192,14 +192,13 @@ class _Run(Generic[Example]):
         ).run()
 
     def _exported(self, model: ModelFolder) -> ModelFolder:
-        from rnn_nlp.export.model import with_best_graph
         from rnn_nlp.training import backend
 
         if not backend.is_tensorflow():
-            say(
-                f"To convert it, run where TensorFlow is: apps.export --model {self._job.out} --out DIR"
-            )
+            say(f"To convert it with TensorFlow: apps.export --model {self._job.out} --out DIR")
             return model
+        from rnn_nlp.export.model import with_best_graph
+
         scored: Sequence[Any] = self._held_out or self._examples[:100]
         model = with_best_graph(self._recipe, model, scored)
         predictor = self._recipe.predictor(model)

@@ -20,9 +20,9 @@ from rnn_nlp.tasks.translation.source import SourceReader
 
 LONGEST_PAIR = 400
 
-# The shares of pairs in which ordinary words become slots, and which get one at an end.
-_PRACTICE_SHARE = 0.05
-_EDGE_SHARE = 0.005
+# Ordinary words become slots in about this many pairs, within these shares of all.
+_PRACTICE_PAIRS = 1500
+_PRACTICE_SHARES = (0.05, 0.25)
 _IS_WORD = regex.compile(WORD)
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
@@ -46,7 +46,8 @@ class PairFeed:
         self._batch_tokens, self._few_shapes = batch_tokens, few_shapes
         self._rng = random.Random(0)
         self._dictionary = likely_translations(shuffled(pairs, seed=0)[:10_000]) if training else {}
-        self._training = training
+        least, most = _PRACTICE_SHARES
+        self._practice_share = min(max(_PRACTICE_PAIRS / len(pairs), least), most) * training
         self._encoded = [self._encode(*pair) for pair in pairs]
         self._lengths = np.array([(len(t) - 1, len(s)) for s, t in self._encoded])
         if cut := np.count_nonzero(self._lengths.max(axis=1) > LONGEST_PAIR):
@@ -68,12 +69,12 @@ class PairFeed:
     def _encode(self, source: str, target: str) -> tuple[np.ndarray, np.ndarray]:
         rng = self._rng
         source, target = (unicodedata.normalize("NFC", text) for text in (source, target))
-        if self._training and rng.random() < _EDGE_SHARE:
+        if rng.random() < self._practice_share / 10:
             # This teaches slots even where no words can be matched up.
             frame = rng.choice(("{text} %s", "%s: {text}", "{text} 12"))
             source, target = frame.format(text=source), frame.format(text=target)
         wanted = self._reader.spans(source)
-        if self._dictionary and rng.random() < _PRACTICE_SHARE:
+        if self._dictionary and rng.random() < self._practice_share:
             wanted += self._practice(source, wanted)
         links = sorted(_find_in(target, wanted)[:SLOT_COUNT])
         # Prediction numbers slots from 0, but few pairs have enough of them to teach the last.
@@ -103,7 +104,7 @@ class PairFeed:
         chosen = self._rng.sample(words, min(len(words), self._rng.choice((1, 1, 2, 4))))
         markers = self._rng.choices((TERM, NAME), (2, 1), k=len(chosen))
         return [
-            Span(*match.span(), marker, translation)
+            Span(match.start(), match.end(), marker, translation)
             for (match, translation), marker in zip(chosen, markers, strict=True)
         ]
 

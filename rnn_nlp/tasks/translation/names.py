@@ -76,4 +76,4 @@ def foreign_spans(text: str, tokenizer: Tokenizer) -> Iterator[Span]:
         unseen = [not tokenizer.knows(character) for character in plain(match[0])]
         # One rare character in a line of Chinese is no reason to leave the line untranslated.
         if unseen and (2 * sum(unseen) > len(unseen) or (any(unseen) and match[0][0] < "\u0250")):
-            yield Span(*match.span(), NAME, match[0])
+            yield Span(match.start(), match.end(), NAME, match[0])

@@ -1,6 +1,7 @@
 """The translation network, as a loss over sequences and as steps for export."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -40,7 +41,8 @@ class TranslationNetwork(Network):
 
         shape = (None, None, width)
         norms = [self.memory_norm, self.feed_forward_norm, self.output_norm, *self.query_norms]
-        for layer in (self.embedding, self.encoder, self.decoder, self.feed_forward, *norms):
+        layers: list[Any] = [self.embedding, self.encoder, self.decoder, self.feed_forward, *norms]
+        for layer in layers:
             layer.build(shape)
         for attention in self.attentions:
             attention.build(shape, shape)
@@ -72,12 +74,12 @@ class TranslationNetwork(Network):
         return batch["target"][:, 1:]
 
     def signatures(self) -> dict[str, Signature]:
-        ids, vectors = ((None,), "int32"), ((None, self.width), "float32")
+        ids = ((None,), "int32")
         found = {
             "embed": Signature(
                 lambda tokens: {"vectors": self.embedding(tokens)},
                 {"tokens": ids},
-                "A vector for each source token. The source is a space, the text, and the end id 3.",
+                "Each source token's vector. The source is a space, the text and the end id 3.",
             )
         }
         for level in range(len(self.encoder.blocks)):

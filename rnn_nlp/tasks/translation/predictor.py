@@ -1,14 +1,12 @@
 """Translating with an exported model."""
 
 import functools
-import heapq
 import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-import msgspec
 import numpy as np
 
 from rnn_nlp import machine
@@ -27,6 +25,7 @@ from rnn_nlp.tasks.translation.names import KNOWN_WORDS_FILE, KnownWords
 from rnn_nlp.tasks.translation.settings import Settings
 from rnn_nlp.tasks.translation.slots import decode_target
 from rnn_nlp.tasks.translation.source import Sentence, SourceReader
+from rnn_nlp.tasks.translation.target import Part, Translation, best_texts
 
 BEAM_SIZE = 4
 _WIDEST_BEAM = 64
@@ -35,12 +34,6 @@ _ROWS_PER_BATCH = 128
 _LENGTH_STEP = 4
 
 Terms: TypeAlias = Glossary | Mapping[str, str] | str | os.PathLike[str] | None
-
-
-class Translation(msgspec.Struct):
-    text: str
-    # The mean log probability of a token, averaged over the sentences.
-    score: float
 
 
 class Translator(Predictor):
@@ -78,7 +71,7 @@ class Translator(Predictor):
         sentences = [part for parts in documents for part in parts if isinstance(part, Sentence)]
         found = iter(self._search(sentences, max(count, beam_size)))
 
-        def choices(part: Sentence | str) -> list[Translation] | str:
+        def choices(part: Sentence | str) -> Part:
             if isinstance(part, str):
                 return part
             scores: dict[str, float] = {}
@@ -88,7 +81,7 @@ class Translator(Predictor):
                     scores.setdefault(text, score)
             return [Translation(text, score) for text, score in scores.items()]
 
-        return [_best_combinations(list(map(choices, parts)), count) for parts in documents]
+        return [best_texts(list(map(choices, parts)), count) for parts in documents]
 
     def align(self, text: str, *, beam_size: int = BEAM_SIZE, glossary: Terms = None) -> Alignment:
         """Where the decoder looked while it wrote the first sentence of the text."""
@@ -200,31 +193,6 @@ def _as_glossary(terms: Terms) -> Glossary | None:
     if terms is None or isinstance(terms, Glossary):
         return terms
     return Glossary(terms) if isinstance(terms, Mapping) else Glossary.read(terms)
-
-
-def _best_combinations(parts: Sequence[list[Translation] | str], count: int) -> list[Translation]:
-    """The best whole texts that can be made from each sentence's choices."""
-    sentences = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
-    # A candidate is what it loses against the best, and where it departs from it.
-    candidates: list[tuple[float, dict[int, int]]] = [(0.0, {})]
-    for at, choices in sentences.items() if count > 1 else ():
-        candidates += [
-            (loss + choices[0].score - choices[rank].score, {**departures, at: rank})
-            for loss, departures in candidates
-            for rank in range(1, len(choices))
-        ]
-        candidates = heapq.nsmallest(count, candidates, key=lambda candidate: candidate[0])
-    best = sum(choices[0].score for choices in sentences.values())
-    return [
-        Translation(
-            "".join(
-                p if isinstance(p, str) else p[departures.get(at, 0)].text
-                for at, p in enumerate(parts)
-            ),
-            (best - loss) / max(len(sentences), 1),
-        )
-        for loss, departures in candidates
-    ]
 
 
 PREDICTOR = Translator

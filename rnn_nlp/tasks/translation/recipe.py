@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import regex
 
 from rnn_nlp.data.corpus import Corpus, shuffled
 from rnn_nlp.data.pairs import Pair, read_aligned, read_pair_tables
@@ -18,14 +19,14 @@ from rnn_nlp.tasks.translation.settings import PairReading, Settings, Translatio
 from rnn_nlp.tasks.translation.slots import SYMBOLS, plain
 from rnn_nlp.tasks.translation.source import SourceReader
 from rnn_nlp.training.options import overridden
-from rnn_nlp.training.plan import Plan, Workload
+from rnn_nlp.training.plan import Plan, Workload, learnable_vocab
 from rnn_nlp.training.recipe import Recipe, Role
 
 if TYPE_CHECKING:
     from rnn_nlp.training.network import Network
 
-# Both sides' characters for each target token, roughly.
-_CHARACTERS_PER_TOKEN = 8
+# Both sides' bytes for each target token, roughly.
+_BYTES_PER_TOKEN = 8
 # Width, encoder layers, decoder layers and vocabulary, and the tokens that they need to pay off:
 # in the data, and seen in all of training.
 _SIZES = [
@@ -66,7 +67,7 @@ class TranslationRecipe(Recipe[Pair]):
     def design(
         self, examples: Sequence[Pair], options: TranslationOptions
     ) -> tuple[Settings, Files]:
-        tokens = self.characters(examples) // _CHARACTERS_PER_TOKEN + 1
+        tokens = self.size(examples) // _BYTES_PER_TOKEN + 1
         for (width, encoder_layers, layers, vocab), least_data, least_seen in _SIZES:
             candidate = Settings(
                 vocab=vocab,
@@ -83,7 +84,8 @@ class TranslationRecipe(Recipe[Pair]):
             seen = tokens * _workload(candidate, tokens).epochs(options)
             if tokens >= least_data and seen >= least_seen:
                 settings = candidate
-        tokenizer = Tokenizer.train(self.sample_texts(examples), settings.vocab, SYMBOLS)
+        vocab = options.vocab or learnable_vocab(settings.vocab, tokens)
+        tokenizer = Tokenizer.train(self.sample_texts(examples), vocab, SYMBOLS)
         sample = shuffled(examples, seed=0)[:5000]
         lengths = np.array([[len(tokenizer.encode(t)) + 1 for t in self.texts(p)] for p in sample])
         sources = "".join(source for source, _ in sample)
@@ -102,8 +104,8 @@ class TranslationRecipe(Recipe[Pair]):
             KNOWN_WORDS_FILE: KnownWords(base.read(KNOWN_WORDS_FILE)).learn(examples).to_bytes()
         }
 
-    def workload(self, model: ModelFolder, characters: int) -> Workload:
-        return _workload(model.settings(Settings), characters // _CHARACTERS_PER_TOKEN + 1)
+    def workload(self, model: ModelFolder, size: int) -> Workload:
+        return _workload(model.settings(Settings), size // _BYTES_PER_TOKEN + 1)
 
     def network(self, model: ModelFolder, dropout: float = 0.0) -> "Network":
         from rnn_nlp.tasks.translation.network import TranslationNetwork
@@ -127,21 +129,26 @@ class TranslationRecipe(Recipe[Pair]):
             few_shapes=not is_tensorflow(),
         )
 
-    def invent(
-        self, model: Translator, hints: Sequence[Pair], characters: int, seed: int
-    ) -> list[Pair]:
-        """The base model's translations of new sources in which most words are swapped for
-        others that it knows. Unchanged, they would contradict the new translations.
+    def invent(self, model: Translator, hints: Sequence[Pair], size: int, seed: int) -> list[Pair]:
+        """The base model's translations of the new sources, with all but the commonest words
+        swapped for others that it knows. Unchanged, they would contradict the new translations.
         """
         rng = random.Random(seed)
+        # Pieces come in the order of their frequency.
         pieces = (model.tokenizer.decode([token]) for token in range(len(model.tokenizer)))
-        words = [piece.strip() for piece in pieces if piece.strip() in model.known_words]
+        words = [
+            piece[1:] for piece in pieces if piece[:1] == " " and piece[1:] in model.known_words
+        ]
+        frame = {word.casefold() for word in words[: max(1, len(words) // 30)]}
+
+        def swap(match: regex.Match[str]) -> str:
+            word = match[0] if match[0].casefold() in frame else rng.choice(words)
+            return word if match.start() else word.capitalize()
+
         sources: list[str] = []
-        while words and characters > 0:
-            hint = rng.choice(hints)[0].split()[:30]
-            mixed = (rng.choice(words) if rng.random() < 0.6 else word for word in hint)
-            sources.append(" ".join(mixed))
-            characters -= 2 * len(sources[-1])
+        while words and size > 0:
+            sources.append(regex.sub(r"[\p{L}\p{M}]+", swap, rng.choice(hints)[0][:200]))
+            size -= 2 * len(sources[-1])
         pairs = zip(sources, model.translate(sources, beam_size=1), strict=True)
         return [(source, target) for source, target in pairs if target]
 

@@ -56,7 +56,7 @@ def plain(text: str) -> str:
 def literal_spans(text: str) -> Iterator[Span]:
     """Numbers, addresses, placeholders and the like."""
     for match in _LITERAL.finditer(text):
-        yield Span(*match.span(), NUMBER if match["number"] else NAME, match[0])
+        yield Span(match.start(), match.end(), NUMBER if match["number"] else NAME, match[0])
 
 
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
@@ -108,7 +108,8 @@ def decode_target(
     text = words[0]
     for place, (number, after) in enumerate(zip(order, words[1:], strict=True)):
         span = spans[number]
-        if place >= len(slots) or _TOUCHING.match(text[-1:] + span.text[:1]):
+        is_late = place >= len(slots) or (not after and text.endswith((".", "!", "?")))
+        if is_late or _TOUCHING.match(text[-1:] + span.text[:1]):
             text = text.rstrip() + " "
         text += span.text + after
     return text.strip()

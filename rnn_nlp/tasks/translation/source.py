@@ -52,7 +52,7 @@ class SourceReader:
     def read(self, text: str, glossary: Glossary | None) -> Iterator[Sentence | str]:
         """Sentences to translate, and between them what is kept as it is."""
         for part in _LAYOUT.split(text):
-            lead = _LEAD.match(part).end()  # type: ignore[union-attr]
+            lead = _LEAD.match(part).end()
             yield part[:lead]
             for sentence in sentencex.segment("en", part[lead:]):
                 yield from self._fit(sentence, self.spans(sentence, glossary))

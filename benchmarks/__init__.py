@@ -1,0 +1,1 @@
+"""Quality, speed and memory, measured beside peers in one run."""

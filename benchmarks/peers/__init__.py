@@ -1,0 +1,1 @@
+"""Other tools, each with its own tuned recipe. Each prints one JSON object."""

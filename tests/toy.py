@@ -1,0 +1,66 @@
+"""A made-up language pair that a small network learns in seconds, and ways to run the apps."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+NOUNS = {
+    "cat": "miru", "dog": "vofa", "bird": "tiki", "fish": "blupo", "horse": "ihano",
+    "child": "nenet", "baker": "panor", "queen": "regla", "sailor": "marum", "goat": "bekra",
+}  # fmt: skip
+VERBS = {"sees": "okat", "hears": "aurat", "finds": "trovat", "follows": "sekat", "feeds": "nutrat"}
+ADJECTIVES = {"small": "pi", "old": "gamal", "red": "ruzo", "quiet": "shhe"}
+
+
+def pairs(count, seed, nouns=NOUNS, verbs=VERBS):
+    """The target puts adjectives after nouns, and the verb last."""
+    rng = random.Random(seed)
+
+    def phrase():
+        noun, adjective = rng.choice(list(nouns)), rng.choice(list(ADJECTIVES))
+        kind = rng.random()
+        if kind < 0.1:
+            number = rng.randrange(2, 500)
+            return f"{number} {noun}", f"{nouns[noun]} {number}"
+        if kind < 0.6:
+            return f"the {adjective} {noun}", f"{nouns[noun]} {ADJECTIVES[adjective]}"
+        return f"the {noun}", nouns[noun]
+
+    made = []
+    for _ in range(count):
+        first, second, verb = phrase(), phrase(), rng.choice(list(verbs))
+        source, target = f"{first[0]} {verb} {second[0]}.", f"{first[1]} {second[1]} {verbs[verb]}."
+        made.append((source.capitalize(), target.capitalize()))
+    return made
+
+
+def unseen_pairs(count):
+    seen = set(pairs(2500, seed=0))
+    return [pair for pair in dict.fromkeys(pairs(5 * count, seed=1)) if pair not in seen][:count]
+
+
+def write_pairs(path, rows):
+    path.write_text("".join(f"{source}\t{target}\n" for source, target in rows), encoding="utf-8")
+    return path
+
+
+def command(name, *arguments):
+    return [sys.executable, "-m", f"apps.{name}", *map(str, arguments)]
+
+
+def app(name, *arguments, stdin="", env=None, cwd=ROOT):
+    """Run an app in a process of its own."""
+    return subprocess.run(
+        command(name, *arguments),
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
+        timeout=600,
+        check=False,
+    )

@@ -1,0 +1,82 @@
+"""The compiled step, on a network that is nothing but a tied embedding."""
+
+import keras
+import msgspec
+import numpy as np
+import pytest
+from keras import ops
+
+from rnn_nlp.layers import TiedEmbedding
+from rnn_nlp.training.engine import Engine
+from rnn_nlp.training.network import Network
+from rnn_nlp.training.plan import Plan
+from rnn_nlp.training.sampled_softmax import CandidateSampler
+
+VOCAB = 6000
+PLAN = Plan(seconds=None, epochs=1, batch_tokens=1, learning_rate=0.1, weight_decay=0, dropout=0)
+
+
+class Unigram(Network):
+    traces = 0
+
+    def __init__(self):
+        super().__init__()
+        keras.utils.set_random_seed(0)
+        self.embedding = TiedEmbedding(VOCAB, 2, name="embedding")
+        self.embedding.build()
+        self.built = True
+
+    def call(self, batch, carry, training=False):
+        self.traces += 1
+        vectors = self.embedding(batch["ids"] * 0) * 0
+        losses = self.embedding.cross_entropy(vectors, batch["ids"], sample=batch.get("sample"))
+        return ops.sum(losses), ops.sum(ops.ones_like(losses)), carry
+
+    def predicted_tokens(self, batch):
+        return batch["ids"]
+
+
+def batch(rows, time, seed=0):
+    ids = np.random.default_rng(seed).zipf(1.3, (rows, time)) % VOCAB
+    return {"ids": ids.astype("int32")}
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_a_step_on_shards_equals_a_step_on_the_whole_batch(rows):
+    results = []
+    for shards in (1, 3):
+        engine = Engine(Unigram(), PLAN, batch(1, 1), shards, None)
+        losses = [engine.train(batch(rows, 9, step), step, 0.1, exact=True) for step in range(3)]
+        results.append([*losses, *engine.weights()["embedding/bias"]])
+    np.testing.assert_allclose(*results, atol=1e-3)
+
+
+def test_no_shape_of_batch_makes_it_trace_again():
+    network = Unigram()
+    engine = Engine(network, PLAN, batch(2, 2), 2, CandidateSampler(np.ones(VOCAB)))
+    traces = network.traces
+    for size in range(1, 6):
+        engine.train(batch(size, 7 - size), size, 0.1, exact=size > 3)
+        engine.validate([batch(size, size)])
+    assert network.traces == traces
+
+
+def test_the_gradient_norm_is_clipped():
+    plan = msgspec.structs.replace(PLAN, clip_norm=0.01)
+    engine = Engine(Unigram(), plan, batch(1, 1), 1, None)
+    engine.train(batch(4, 4), 0, 0.1, exact=True)
+    # After one step, Adam's first moment is a tenth of the gradient.
+    moment = engine.snapshot()["momentum/embedding/bias"]
+    assert np.linalg.norm(moment) == pytest.approx(0.001, rel=1e-3)
+
+
+def test_the_sampled_softmax_learns_the_true_frequencies():
+    counts = np.bincount(batch(1000, 1000)["ids"].ravel(), minlength=VOCAB)
+    frequencies = counts / counts.sum()
+    engine = Engine(Unigram(), PLAN, batch(1, 1), 1, CandidateSampler(counts))
+    for step in range(400):
+        engine.train(batch(32, 16, step + 1), step, 0.2 * (1 - step / 400), exact=False)
+    learned = np.asarray(ops.softmax(engine.weights()["embedding/bias"]))
+    # Without the offsets, rare tokens would get several times their share.
+    assert learned[1000:].sum() == pytest.approx(frequencies[1000:].sum(), rel=0.2)
+    assert learned[1] == pytest.approx(frequencies[1], rel=0.1)
