@@ -1,9 +1,25 @@
 """The shippable English corpora, as plain text."""
 
+import csv
 import gzip
 import re
 from collections.abc import Iterator
 from pathlib import Path
+
+from rnn_nlp.runtime.folder import Credit
+
+CREDITS = [
+    Credit("Tatoeba sentences", "Tatoeba contributors", "CC BY 2.0 FR"),
+    Credit(
+        "Common Voice sentences", "Mozilla Common Voice contributors; Ardila et al. 2020", "CC0"
+    ),
+    Credit("WikiText-2", "Wikipedia contributors; Merity et al. 2016", "CC BY-SA"),
+    Credit("UD English EWT", "Silveira et al. 2014", "CC BY-SA 4.0"),
+    Credit("DynaSent", "Potts et al. 2020", "CC BY 4.0"),
+    Credit("Topical-Chat", "Amazon; Gopalakrishnan et al. 2019", "CDLA-Sharing 1.0"),
+    Credit("Self-dialogue Corpus", "Krause, Fainberg et al. 2017", "BSD-3-Clause"),
+    Credit("Schema-Guided Dialogue", "Rastogi et al. 2019", "CC BY-SA 4.0"),
+]
 
 # WikiText spaces out its punctuation; these put it back, in order.
 WIKITEXT_REPAIRS = [
@@ -30,6 +46,12 @@ def wikitext_paragraphs(data: Path) -> Iterator[str]:
             for pattern, replacement in WIKITEXT_REPAIRS:
                 line = pattern.sub(replacement, line)
             yield line
+
+
+def reviews(data: Path) -> list[str]:
+    """DynaSent's sentences from reviews."""
+    with gzip.open(data / "dynasent/train.csv.gz", "rt", encoding="utf-8", newline="") as file:
+        return [row["text"] for row in csv.DictReader(file)]
 
 
 def web_sentences(data: Path) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Have t5-small translate varied English sentences, to widen `translate_en_de`."""
 
-import csv
-import gzip
 import itertools
 import random
 import re
@@ -13,7 +11,7 @@ import ctranslate2
 import sentencex
 from transformers import AutoTokenizer
 
-from recipes.corpora import lines, web_sentences, wikitext_paragraphs
+from recipes.corpora import lines, reviews, web_sentences, wikitext_paragraphs
 
 TEACHER = "google-t5/t5-small"
 
@@ -31,13 +29,11 @@ def sentences(paragraphs: Iterable[str]) -> Iterator[str]:
 
 def choose_sentences(data: Path) -> list[str]:
     """A seeded mix of sources, without any sentence of Tatoeba's English-German splits."""
-    with gzip.open(data / "dynasent/train.csv.gz", "rt", encoding="utf-8", newline="") as file:
-        reviews = [row["text"] for row in csv.DictReader(file)]
     quotas = [
         (lines(data / "chat/train-commonvoice.txt.gz"), 50_000),
         (wikitext_paragraphs(data), 40_000),
         (web_sentences(data), 12_000),
-        (reviews, 5_000),
+        (reviews(data), 5_000),
         (lines(data / "chat/train-topical.txt.gz"), 35_000),
         (lines(data / "chat/train-selfdialogue.txt.gz"), 35_000),
         (lines(data / "chat/train-requests.txt.gz"), 15_000),

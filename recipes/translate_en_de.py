@@ -3,38 +3,34 @@
 python -m recipes.translate_en_de --data DIR --work DIR --out DIR
 """
 
-import argparse
 import random
 import re
 from pathlib import Path
 
 import rnn_nlp
-from recipes.publish import as_ready_model
+from recipes import publish
+from recipes.corpora import CREDITS
 from rnn_nlp.data.corpus import hold_out
 from rnn_nlp.data.pairs import Pair, read_pair_tables
-from rnn_nlp.runtime.folder import MANIFEST_FILE, Credit, ModelFolder
+from rnn_nlp.runtime.folder import MANIFEST_FILE, Credit
 from rnn_nlp.tasks.translation.dictionary import likely_translations
 from rnn_nlp.tasks.translation.predictor import Translator
 from rnn_nlp.tasks.translation.recipe import RECIPE
 
-LICENCE = "CC BY-SA 4.0"
-CREDITS = [
-    Credit("Tatoeba sentences and translations", "Tatoeba contributors", "CC BY 2.0 FR"),
-    Credit(
-        "Common Voice sentences", "Mozilla Common Voice contributors; Ardila et al. 2020", "CC0"
-    ),
-    Credit("WikiText-2", "Wikipedia contributors; Merity et al. 2016", "CC BY-SA"),
-    Credit("UD English EWT", "Silveira et al. 2014", "CC BY-SA 4.0"),
-    Credit("DynaSent", "Potts et al. 2020", "CC BY 4.0"),
-    Credit("Topical-Chat", "Amazon; Gopalakrishnan et al. 2019", "CDLA-Sharing 1.0"),
-    Credit("Self-dialogue Corpus", "Krause, Fainberg et al. 2017", "BSD-3-Clause"),
-    Credit("Schema-Guided Dialogue", "Rastogi et al. 2019", "CC BY-SA 4.0"),
-    Credit("t5-small, the teacher", "Google; Raffel et al. 2020", "Apache-2.0"),
+TEACHER = Credit("t5-small, the teacher", "Google; Raffel et al. 2020", "Apache-2.0")
+CARD_SENTENCES = [
+    "Where is the station?",
+    "Could you send me the report by Friday?",
+    "I have never seen such a beautiful garden.",
+    "Mirela Okonjo lives in Tartu.",
+    "Your order {id} will arrive in 3 days.",
+    "The committee postponed its decision until the next meeting.",
+    "The bridge was built in 1932 and is the longest in the country.",
+    "Click Save to keep your changes.",
+    "It's raining cats and dogs.",
+    "The patient was given an anticoagulant to prevent thrombosis.",
+    "Shares slumped after the chipmaker slashed its forecast.",
 ]
-
-# The template of the model card, and the sentences whose translations it shows.
-CARD = Path(__file__).with_suffix(".md")
-CARD_SENTENCES = Path(__file__).with_suffix(".txt")
 
 
 def read(path: Path) -> list[Pair]:
@@ -75,14 +71,8 @@ def training_pairs(data: Path, taught: Path) -> tuple[list[Pair], list[Pair]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for files in between")
-    parser.add_argument("--out", type=Path, required=True, help="a new folder for the model")
-    parser.add_argument("--minutes", type=float, default=40)
-    arguments = parser.parse_args()
+    arguments = publish.parse_arguments(__doc__, minutes=40)
     data, work = arguments.data, arguments.work
-    work.mkdir(parents=True, exist_ok=True)
     if not (work / "taught.tsv").exists():
         from recipes.teacher_en_de import teach
 
@@ -102,26 +92,18 @@ def main() -> None:
             layers=2,
             vocab=8000,
             dropout=0.05,
+            weight_decay=0.05,
             learning_rate=6e-3,
             resume=True,
         )
-    model = as_ready_model(work / "trained", rehearsal=sample, licence=LICENCE, credits=CREDITS)
+    model = publish.as_ready_model(work / "trained", rehearsal=sample, credits=[*CREDITS, TEACHER])
     translator = Translator(model)
     model.manifest.scores = {
         f"tatoeba_{split}": translator.evaluate(read(data / f"tatoeba_en_de/{split}.tsv.gz"))
         for split in ("valid", "test")
     }
-    sentences = CARD_SENTENCES.read_text(encoding="utf-8").splitlines()
-    outputs = zip(sentences, translator.translate(sentences), strict=True)
-    card = CARD.read_text(encoding="utf-8").format(
-        outputs="\n".join(f"| {english} | {german} |" for english, german in outputs),
-        credits="\n".join(f"| {c.name} | {c.source} | {c.licence} |" for c in CREDITS),
-        **model.manifest.scores,
-        **model.manifest.training,
-    )
-    ModelFolder(model.manifest, {**model.read_all(), "README.md": card.encode()}).write(
-        arguments.out
-    )
+    outputs = zip(CARD_SENTENCES, translator.translate(CARD_SENTENCES), strict=True)
+    publish.write_with_card(model, Path(__file__).with_suffix(".md"), outputs, arguments.out)
 
 
 if __name__ == "__main__":

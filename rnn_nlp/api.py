@@ -16,7 +16,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike]
 
 # Each task's name, which is also its app's, and its folder under `tasks`.
-TASKS = {"translate": "translation"}
+TASKS = {"translate": "translation", "lm": "lm"}
 
 
 def load(model: PathLike) -> Any:

@@ -41,7 +41,8 @@ def fonts_for(text: str) -> list[str]:
     missing -= usual.get_charmap().keys()
     names = [_USUAL_FONT]
     # Matplotlib's own list is cached, and would miss a font that was installed since.
-    for path in sorted(font_manager.findSystemFonts()) if missing else ():
+    paths = font_manager.findSystemFonts() if missing else []
+    for path in sorted(paths, key=lambda path: ("regular" not in path.lower(), path)):
         with contextlib.suppress(RuntimeError, OSError):
             font = font_manager.get_font(path)
             if font.scalable and (covered := missing & font.get_charmap().keys()):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from rnn_nlp import machine
+from rnn_nlp.cli.command import run
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -26,3 +27,14 @@ def toy_model(toy_data, tmp_path_factory):
     out = tmp_path_factory.mktemp("models") / "toy"
     rnn_nlp.train("translate", toy_data, out=out, epochs=6, width=64, layers=2)
     return out
+
+
+@pytest.fixture
+def call(request, capsys):
+    """Runs the test module's `app` in this process. Gives its status, output and messages."""
+
+    def call(*arguments):
+        status = run(request.module.app, list(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return call

@@ -1,5 +1,6 @@
-"""A made-up language pair that a small network learns in seconds, and ways to run the apps."""
+"""Made-up languages that a small network learns in seconds, and ways to run the apps."""
 
+import math
 import os
 import random
 import subprocess
@@ -41,6 +42,18 @@ def pairs(count, seed, nouns=NOUNS, verbs=VERBS):
 def unseen_pairs(count):
     seen = set(pairs(2500, seed=0))
     return [pair for pair in dict.fromkeys(pairs(5 * count, seed=1)) if pair not in seen][:count]
+
+
+VERSE_BITS = math.log2(len(NOUNS) * len(VERBS) * len(ADJECTIVES))
+
+
+def verse(count, seed, nouns=tuple(NOUNS)):
+    """Couplets with three free choices each. The second line repeats the first one's noun."""
+    rng = random.Random(seed)
+    choices = (
+        [rng.choice(list(words)) for words in (nouns, VERBS, ADJECTIVES)] for _ in range(count)
+    )
+    return "".join(f"The {n} {v} a {a} star,\n    and the {n} sleeps.\n" for n, v, a in choices)
 
 
 def write_pairs(path, rows):

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import queue
+import shutil
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -68,6 +69,8 @@ class Streams:
             raise InputError(cause, "Choose another --output", self.output) from None
         try:
             with file:
+                if final.is_file():
+                    shutil.copymode(final, partial)
                 yield file
             if not is_special:
                 partial.replace(final)

@@ -10,6 +10,8 @@ import numpy as np
 
 Example = TypeVar("Example")
 
+_RUN_LENGTH = 16
+
 
 @dataclass
 class Corpus(Generic[Example]):
@@ -53,6 +55,12 @@ def joined(first: Sequence[Example], second: Sequence[Example]) -> Sequence[Exam
 
 def shuffled(examples: Sequence[Example], seed: int) -> Sequence[Example]:
     return Mapped(examples.__getitem__, np.random.default_rng(seed).permutation(len(examples)))
+
+
+def thinned(examples: Sequence[Example], share: float) -> Sequence[Example]:
+    """About this share of the examples, in runs of neighbours spread evenly over all."""
+    runs = np.arange(len(examples)) // _RUN_LENGTH
+    return Mapped(examples.__getitem__, np.flatnonzero(runs * min(share, 1) % 1 < share))
 
 
 def first_characters(texts: Iterable[str], count: int) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
-from rnn_nlp.data.tokenizer import SPACE_MARK, Tokenizer
+from rnn_nlp.data.tokenizer import SPACE_MARK, Tokenizer, WordTokenizer
 
 _ROUNDS = 4
 _MOST_MERGES_A_ROUND = 500
@@ -18,6 +18,9 @@ def add_pieces(tokenizer: Tokenizer, new: Sequence[str], old: Sequence[str]) -> 
 
     A pair that the old text has stays unmerged, so that such text is cut as it always was.
     """
+    if isinstance(tokenizer, WordTokenizer):
+        counts = Counter(f" {word}" for text in new for word in text.split() if word != "<unk>")
+        return _extended(tokenizer, [word for word, count in counts.most_common() if count > 1])
     characters = Counter(itertools.chain.from_iterable(new))
     tokenizer = _extended(
         tokenizer,
@@ -28,6 +31,8 @@ def add_pieces(tokenizer: Tokenizer, new: Sequence[str], old: Sequence[str]) -> 
             if character not in (SPACE_MARK, "\0")
         ],
     )
+    if all(len(tokenizer.decode([token])) <= 1 for token in range(len(tokenizer))):
+        return tokenizer  # A model of characters stays one.
     # A piece has to be met often enough to learn its vector.
     least = max(20, characters.total() // 20_000)
     for _ in range(_ROUNDS):
@@ -57,4 +62,4 @@ def _extended(tokenizer: Tokenizer, pieces: Sequence[str]) -> Tokenizer:
         if piece not in present:
             score -= 1
             model.pieces.add(piece=piece, score=score)
-    return Tokenizer(model.SerializeToString())
+    return type(tokenizer)(model.SerializeToString())

@@ -50,12 +50,20 @@ def read_pair_tables(
     """Two columns of each table: the named ones, or else the first two that hold words."""
     pairs: list[Pair] = []
     corpus = Corpus(pairs)
+    first_titles: tuple[str, ...] = ()
     for table in read_tables(sources, encoding):
         if table.header is None:
             _find_header(table, columns)
         if not table.rows:
             raise InputError("there are no rows here", "Give texts with translations", table.name)
-        chosen = _choose_columns(table, columns)
+        titles = [title.casefold() for title in table.header or ()]
+        if first_titles and set(first_titles) <= set(titles):
+            # Every file runs in the first one's direction, whatever the order of its columns.
+            chosen = (titles.index(first_titles[0]), titles.index(first_titles[1]))
+        else:
+            chosen = _choose_columns(table, columns)
+        if len({titles[at] for at in chosen if at < len(titles)}) == 2:
+            first_titles = first_titles or tuple(titles[at] for at in chosen)
         _require_even_rows(table, max(chosen) + 1)
         corpus.skipped += table.skipped
         rows = ((cells[chosen[0]], cells[chosen[1]]) for _, cells in table.rows)

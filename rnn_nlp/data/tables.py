@@ -91,7 +91,9 @@ def _read_json_lines(lines: list[str], path: Path) -> Table:
 
 def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]]) -> Table:
     flat = [(number, dict(_leaves(record))) for number, record in records]
-    header = list(dict.fromkeys(itertools.chain.from_iterable(record for _, record in flat)))
+    # The fullest record sets the order, which a first record without some key would upset.
+    fullest_first = sorted((record for _, record in flat), key=len, reverse=True)
+    header = list(dict.fromkeys(itertools.chain.from_iterable(fullest_first)))
     rows = [(number, [_as_text(record.get(key)) for key in header]) for number, record in flat]
     return Table(name, form, rows, header)
 

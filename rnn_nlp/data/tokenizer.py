@@ -1,6 +1,8 @@
-"""A lossless SentencePiece tokenizer for any script."""
+"""Text to token ids: by lossless subwords in any script, or by words."""
 
 import io
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -43,14 +45,14 @@ class Tokenizer:
             for line in text.split("\n")
             for start in range(0, len(line), _LONGEST_SENTENCE)
         ]
-        # Every character needs an id of its own, and merges need some room after that.
-        least = FIRST_SYMBOL + len(symbols) + 256 + len(set().union(*sentences)) + 1
+        # Every character needs an id of its own. Where that leaves no room, nothing is merged.
+        least = FIRST_SYMBOL + len(symbols) + 256 + len(set(" a").union(*sentences))
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter([*sentences, " a"]),
             model_writer=model,
-            model_type="bpe",
-            vocab_size=max(size, least + 1),
+            model_type="bpe" if size > least else "char",
+            vocab_size=max(size, least),
             hard_vocab_limit=False,
             character_coverage=0.9999,
             byte_fallback=True,
@@ -95,3 +97,48 @@ class Tokenizer:
     def knows(self, character: str) -> bool:
         """Whether the character has an id of its own."""
         return bool(self._processor.piece_to_id(character) != UNKNOWN)
+
+
+class WordTokenizer(Tokenizer):
+    """One id per word, and the end id for each line end. It loses spacing and unknown words.
+
+    It is stored as a SentencePiece model of the `word` type.
+    """
+
+    def __init__(self, model: bytes) -> None:
+        super().__init__(model)
+        self._words = [self._processor.id_to_piece(at)[1:] for at in range(FIRST_SYMBOL, len(self))]
+        self._ids = {word: at for at, word in enumerate(self._words, FIRST_SYMBOL)} | {"\n": END}
+
+    @classmethod
+    def train(cls, texts: Iterable[str], size: int, symbols: Sequence[str] = ()) -> Self:
+        """The most frequent words. Unless the text has its own `<unk>`, words seen once are
+        left out, so that the model learns how often unknown words come.
+        """
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+        counts = Counter(word for text in texts for word in text.split())
+        least = 1 if counts.pop("<unk>", 0) else 2
+        model = ModelProto()
+        model.trainer_spec.model_type = model.trainer_spec.WORD
+        kinds = ModelProto.SentencePiece
+        for at, name in enumerate(["<pad>", "<unk>", "<s>", "</s>"]):
+            model.pieces.add(piece=name, type=kinds.UNKNOWN if at == UNKNOWN else kinds.CONTROL)
+        for word, count in counts.most_common(max(size - FIRST_SYMBOL, 1)):
+            if count >= least:
+                model.pieces.add(piece=SPACE_MARK + word)
+        return cls(model.SerializeToString())
+
+    def encode(self, text: str) -> list[int]:
+        return [self._ids.get(word, UNKNOWN) for word in re.findall(r"\n|\S+", text)]
+
+    def piece(self, token: int) -> bytes:
+        if token >= FIRST_SYMBOL:
+            return f" {self._words[token - FIRST_SYMBOL]}".encode()
+        return {UNKNOWN: b" <unk>", END: b"\n"}.get(token, b"")
+
+
+def load_tokenizer(model: bytes) -> Tokenizer:
+    """A tokenizer of the kind that was stored. Only one of subwords has bytes to fall back on."""
+    tokenizer = Tokenizer(model)
+    return WordTokenizer(model) if tokenizer.first_byte == UNKNOWN else tokenizer

@@ -17,6 +17,8 @@ from rnn_nlp.training.finetuning import carried_examples
 from rnn_nlp.training.network import Signature
 from rnn_nlp.training.recipe import Recipe
 
+# The same command line ends every task's reference script.
+_REFERENCE_MAIN = Path(__file__).with_name("reference_main.txt")
 _GUIDE = """# {task} model for LiteRT
 
 An app needs `model.tflite` ({size:,} bytes, quantization: {quantization}) and `tokenizer.model`, a
@@ -51,7 +53,7 @@ def write_bundle(
         ).checked()
     graph = chosen.model.read(GRAPH_FILE)
     files = chosen.model.read_all()
-    files["reference.py"] = recipe.reference.read_bytes()
+    files["reference.py"] = recipe.reference.read_bytes() + _REFERENCE_MAIN.read_bytes()
     files["test_vectors.json"] = _test_vectors(recipe, chosen.model)
     if "README.md" in files and "reference.py" not in model:
         files["MODEL_CARD.md"] = files["README.md"]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer
+from rnn_nlp.data.tokenizer import TOKENIZER_FILE, load_tokenizer
 from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Scores
 from rnn_nlp.runtime.graph import Graph
@@ -22,7 +22,7 @@ class Predictor:
         self.folder = folder
         self.manifest = folder.manifest
         try:
-            self.tokenizer = Tokenizer(folder.read(TOKENIZER_FILE))
+            self.tokenizer = load_tokenizer(folder.read(TOKENIZER_FILE))
         except RuntimeError:
             raise InputError("its tokenizer is damaged", "Copy it again", folder.name) from None
 

@@ -13,7 +13,8 @@ from rnn_nlp.layers.cell import State, Tensor
 from rnn_nlp.training import backend
 from rnn_nlp.training.network import Network, Weights
 from rnn_nlp.training.plan import Plan
-from rnn_nlp.training.sampled_softmax import CandidateSampler, every_token
+from rnn_nlp.training.sampled_softmax import CandidateSampler
+from rnn_nlp.training.token_network import predicted_tokens
 
 
 class _Muon(keras.optimizers.Muon):
@@ -61,6 +62,7 @@ class Engine:
             learning_rate=plan.learning_rate,
             weight_decay=plan.weight_decay,
             adam_weight_decay=plan.weight_decay,
+            epsilon=plan.adam_epsilon,
             adam_beta_2=0.98,
             momentum=0.9,
             global_clipnorm=plan.clip_norm,
@@ -173,13 +175,9 @@ class Engine:
 
     def _with_sample(self, batch: Batch, rng: np.random.Generator | None) -> dict[str, Any]:
         """One traced function serves the sampled softmax and, without `rng`, the exact one."""
-        if self._sampler is None or (targets := self._network.predicted_tokens(batch)) is None:
+        if self._sampler is None:
             return batch
-        sample = (
-            self._sampler.sample(targets, rng)
-            if rng
-            else every_token(self._network.embedding.vocab)
-        )
+        sample = self._sampler.sample(predicted_tokens(batch), rng) if rng else self._sampler.exact
         return {**batch, "sample": sample}
 
     def _on_shards(self, batch: Batch, carries: list[State], run: Callable[..., Any]) -> list[Any]:

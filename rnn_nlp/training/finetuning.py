@@ -50,7 +50,7 @@ class FineTuning(Generic[Example]):
         for name in recipe.fixed_by_base:
             if getattr(options, name) not in (None, base.manifest.settings.get(name)):
                 cause = f"fine-tuning keeps the base model's {name}"
-                raise InputError(cause, f"Leave out --{name}, or use train")
+                raise InputError(cause, "Leave that option out, or use train")
         self.base = base
         self._recipe = recipe
         self._seed = options.seed or 0
@@ -88,7 +88,7 @@ class FineTuning(Generic[Example]):
         )
         return {TOKENIZER_FILE: tokenizer.model, **carried, **recipe.adapt(self.base, new)}
 
-    def first_weights(self, tokenizer: Tokenizer) -> dict[str, np.ndarray]:
+    def first_weights(self, tokenizer: Tokenizer, new: Sequence[Example]) -> dict[str, np.ndarray]:
         """The base weights. A new piece starts as the mean of those that used to spell it."""
         weights = safetensors.numpy.load(self.base.read(WEIGHTS_FILE))
         old = self._before.tokenizer
@@ -97,8 +97,13 @@ class FineTuning(Generic[Example]):
         weights["embedding/table"] = np.vstack(
             [table, *(table[ids].mean(axis=0) for ids in spellings)]
         )
-        # Unlikely at first, so that a new piece takes nothing from the old ones.
-        weights["embedding/bias"] = np.append(bias, [bias[ids].min() - 2 for ids in spellings])
+        # A bias is a log frequency. A few steps could not move it far, so it starts in its place.
+        ids = [token for text in self._recipe.sample_texts(new) for token in tokenizer.encode(text)]
+        counts = np.bincount(ids, minlength=len(tokenizer))[len(old) :]
+        shares = (counts + 0.1) / (2 * len(ids))
+        weights["embedding/bias"] = np.append(
+            bias, np.log(shares) + np.logaddexp.reduce(bias, dtype=float)
+        )
         return weights
 
     def compare(self, after: Predictor, new: Sequence[Example]) -> dict[str, Scores]:

@@ -1,17 +1,15 @@
 """What the trainer and the exporter need from a task's network."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import keras
 import numpy as np
 from keras import ops
 
-from rnn_nlp.data.batching import Batch
-from rnn_nlp.data.tokenizer import PAD
 from rnn_nlp.errors import InputError
-from rnn_nlp.layers import CELLS, Cell, TiedEmbedding
+from rnn_nlp.layers import CELLS, Cell
 from rnn_nlp.layers.cell import Shape, State, Tensor
 
 Weights = dict[str, np.ndarray]
@@ -30,8 +28,6 @@ class Signature:
 class Network(keras.Layer):
     """A task's layers, built by the constructor under names that model folders rely on."""
 
-    embedding: TiedEmbedding
-
     def call(
         self, batch: Mapping[str, Tensor], carry: State, training: bool = False
     ) -> tuple[Tensor, Tensor, State]:
@@ -41,21 +37,6 @@ class Network(keras.Layer):
     def initial_carry(self, batch: int) -> State:
         """What an epoch's first batch starts from."""
         return ()
-
-    def predicted_tokens(self, batch: Batch) -> np.ndarray | None:
-        """The ids that the `embedding` has to predict, padding included; None if it predicts none.
-
-        A network that predicts some must pass the batch's `sample`, if any, to its loss.
-        """
-        return None
-
-    def count_tokens(self, batches: Iterable[Batch]) -> np.ndarray | None:
-        """How often each id is predicted in the batches."""
-        found = [ids for ids in map(self.predicted_tokens, batches) if ids is not None]
-        if not found:
-            return None
-        tokens = np.concatenate([ids[ids != PAD] for ids in found])
-        return np.bincount(tokens, minlength=self.embedding.vocab)
 
     def signatures(self) -> dict[str, Signature]:
         raise NotImplementedError

@@ -1,6 +1,8 @@
 """How one run trains, and how that follows from the size of its data and its budget."""
 
 import math
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import msgspec
 
@@ -9,9 +11,13 @@ from rnn_nlp.training.options import Options, overridden
 
 # More passes than this only memorize, however much time there is.
 _MOST_EPOCHS = 60
-_FINE_TUNING_EPOCHS = 10
+# Very little data gets more passes, or there would be too few steps to learn anything.
+_MOST_FINE_TUNING_EPOCHS = 30
+_FINE_TUNING_TOKENS = 30_000
 _DEFAULT_EPOCHS = 15
 _DEFAULT_SECONDS = (30, 30 * 60)
+
+Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 
 class Plan(msgspec.Struct, kw_only=True):
@@ -25,14 +31,29 @@ class Plan(msgspec.Struct, kw_only=True):
     weight_decay: float
     dropout: float
     clip_norm: float = 1.0
+    adam_epsilon: float = 1e-7
     rehearsal: float = 0.0
-    sampled_softmax: bool = True
+    # The share of the examples that the run uses, where there are more than it could reach.
+    data_share: float = 1.0
     # How many checks in a row may fail to improve before the run stops; None never stops.
     patience: int | None = None
 
     def rate_at(self, progress: float) -> float:
         """A short warm-up, then a straight fall that reaches zero with the budget."""
         return self.learning_rate * max(0.0, min(0.03 + progress * 30, 1, (1 - progress) / 0.8))
+
+
+class Habits(msgspec.Struct, frozen=True, kw_only=True):
+    """What suits one task, as found on validation data."""
+
+    learning_rate: float
+    # Dropout for each doubling of the number of epochs.
+    dropout: float
+    # Tokens in a batch, over the square root of all the tokens seen.
+    batch: float
+    fine_tuning_rate: float
+    fine_tuning_dropout: float
+    fine_tuning_epochs: int
 
 
 class Workload(msgspec.Struct, frozen=True):
@@ -63,32 +84,64 @@ class Workload(msgspec.Struct, frozen=True):
         seconds = self.seconds(options)
         return min(seconds / self.epoch_seconds(), _MOST_EPOCHS) if seconds else options.epochs or 1
 
+    def reachable_share(self, options: Options) -> float:
+        """How much of the data is worth preparing, even if this machine is a fast one."""
+        return min(3 * self.epochs(options), 1)
 
-def training_plan(work: Workload, options: Options) -> Plan:
+
+def largest_that_pays(
+    sizes: Iterable[tuple[Settings, int, int]],
+    cost: Callable[[Settings], Workload],
+    options: Options,
+) -> Settings:
+    """Sizes come smallest first, with the tokens they need in the data and in all training."""
+    chosen = []
+    for settings, least_data, least_seen in sizes:
+        work = cost(overridden(settings, options))
+        if work.tokens >= least_data and work.tokens * work.epochs(options) >= least_seen:
+            chosen.append(overridden(settings, options))
+    return chosen[-1]
+
+
+def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     """The more often a model sees its data, the more it is regularized."""
     epochs = work.epochs(options)
+    doublings = min(max(math.log2(epochs), 0), 5.5)
+    batch = options.batch_tokens or _clamp(
+        round(habits.batch * math.sqrt(work.tokens * epochs)), 128, 6144
+    )
+    rate = options.learning_rate or habits.learning_rate
+    # Decay makes the weights forget an update after about one epoch, so they cannot pile up
+    # the noise of seeing the same examples again.
+    steps_remembered = max(1.3 * work.tokens / batch, 250)
     plan = Plan(
         seconds=work.seconds(options),
         epochs=options.epochs or _MOST_EPOCHS,
-        batch_tokens=_clamp(round(2.5 * math.sqrt(work.tokens * epochs)), 128, 6144),
-        learning_rate=1e-2,
-        weight_decay=0.05,
-        dropout=round(min(max(0.05 * math.log2(epochs), 0), 0.3), 2),
+        batch_tokens=batch,
+        learning_rate=rate,
+        weight_decay=1 / (rate * steps_remembered),
+        dropout=round(habits.dropout * doublings, 2),
+        data_share=work.reachable_share(options),
     )
     return overridden(plan, options)
 
 
-def fine_tuning_plan(work: Workload, options: Options) -> Plan:
+def fine_tuning_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     """A few gentle passes, which end early once held-out data stops improving."""
+    epochs = _clamp(
+        _FINE_TUNING_TOKENS // work.tokens, habits.fine_tuning_epochs, _MOST_FINE_TUNING_EPOCHS
+    )
     plan = Plan(
         seconds=work.seconds(options),
-        epochs=options.epochs or _FINE_TUNING_EPOCHS,
+        epochs=options.epochs or epochs,
         batch_tokens=_clamp(work.tokens // 8, 256, 2048),
-        learning_rate=1.5e-3,
+        learning_rate=habits.fine_tuning_rate,
         weight_decay=0.0,
-        dropout=0.1,
+        dropout=habits.fine_tuning_dropout,
+        # Otherwise Adam would move the tokens that the new data lacks as fast as those it has.
+        adam_epsilon=1e-4,
         rehearsal=1.0,
-        sampled_softmax=False,
+        data_share=work.reachable_share(options),
         patience=None if options.epochs else 4,
     )
     return overridden(plan, options)

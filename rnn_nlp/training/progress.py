@@ -1,6 +1,7 @@
 """What a run shows: a progress bar while it lasts, and a learning curve after."""
 
 import io
+import math
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -57,7 +58,7 @@ def learning_curve(checks: Sequence[Check], best: int) -> bytes:
         minutes, [check.train_loss for check in checks], ".-", label="training (with dropout)"
     )
     if (kept := checks[best].valid_loss) is not None:
-        losses = [check.valid_loss or 0 for check in checks]
+        losses = [math.nan if check.valid_loss is None else check.valid_loss for check in checks]
         axes.plot(minutes, losses, ".-", label="validation")
         axes.plot(minutes[best], kept, "o", fillstyle="none", color="black", ms=10, label="kept")
     axes.set(xlabel="minutes", ylabel="loss (nats per prediction)", xlim=(0, None))

@@ -12,7 +12,7 @@ from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import Files, ModelFolder
 from rnn_nlp.runtime.predictor import Predictor
 from rnn_nlp.training.options import Options
-from rnn_nlp.training.plan import Plan, Workload
+from rnn_nlp.training.plan import Habits, Plan, Workload
 
 if TYPE_CHECKING:
     from rnn_nlp.training.network import Network
@@ -37,6 +37,7 @@ class Recipe(Generic[Example]):
     options: ClassVar[type[Options]]
     example_type: ClassVar[Any]
     noun: ClassVar[str]
+    habits: ClassVar[Habits]
     # Without --valid: the share of the examples to hold out, and the most.
     held_out: ClassVar[tuple[float, int]]
     # The options that fine-tuning cannot change.

@@ -23,6 +23,9 @@ class CandidateSampler:
         self._frequencies = (counts + 1) / (counts + 1).sum()
         weights = self._frequencies**0.75
         self._chances = np.minimum(weights / weights.sum() * _EXPECTED_CANDIDATES, 1)
+        ids = np.arange(len(counts), dtype=np.int32)
+        # The exact softmax, in the form of a sample.
+        self.exact = {"candidates": ids, "offsets": np.zeros(len(ids), np.float32), "places": ids}
 
     @staticmethod
     def pays_off(vocab: int) -> bool:
@@ -42,9 +45,3 @@ class CandidateSampler:
             "offsets": np.pad(-np.log1p(-missed), filler, constant_values=-1e4).astype(np.float32),
             "places": (np.cumsum(picked) - 1).astype(np.int32),
         }
-
-
-def every_token(vocab: int) -> Batch:
-    """The exact softmax, in the form of a sample."""
-    ids = np.arange(vocab, dtype=np.int32)
-    return {"candidates": ids, "offsets": np.zeros(vocab, np.float32), "places": ids}

@@ -20,6 +20,7 @@ from rnn_nlp.training.network import Network
 from rnn_nlp.training.progress import ProgressBar
 from rnn_nlp.training.run_folder import CHECKPOINT_FILE, Check, Checkpoint
 from rnn_nlp.training.sampled_softmax import SAMPLED_SHARE_OF_RUN, CandidateSampler
+from rnn_nlp.training.token_network import TokenNetwork
 
 CHECKS_PER_RUN = 8
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
@@ -50,14 +51,13 @@ class Trainer:
         self._position = checkpoint.record.position
         self._batches = epochs(self._position.epoch)
         first = epochs(0) if self._position.epoch else self._batches
-        counts = network.count_tokens(itertools.islice(first, _BATCHES_TO_COUNT))
-        if counts is not None and is_fresh:
-            network.embedding.start_from_frequencies(counts)
-        # JAX would compile again for each size of sample.
-        can_sample = self._plan.sampled_softmax and backend.is_tensorflow()
         sampler = None
-        if counts is not None and can_sample and CandidateSampler.pays_off(len(counts)):
-            sampler = CandidateSampler(counts)
+        if is_fresh and isinstance(network, TokenNetwork):
+            counts = network.count_tokens(itertools.islice(first, _BATCHES_TO_COUNT))
+            network.embedding.start_from_frequencies(counts)
+            # JAX would compile again for each size of sample.
+            if backend.is_tensorflow() and CandidateSampler.pays_off(len(counts)):
+                sampler = CandidateSampler(counts)
         self._engine = Engine(network, self._plan, first[0], checkpoint.record.shards, sampler)
         if checkpoint.engine:
             self._engine.restore(checkpoint.engine)
@@ -116,7 +116,7 @@ class Trainer:
         valid_loss = self._engine.validate(self._validation) if self._validation else None
         train_loss = float(np.mean(position.losses_since_check))
         if not all(np.isfinite(part).all() for part in (*weights.values(), valid_loss or 0)):
-            valid_loss = float(np.finfo(np.float32).max)
+            valid_loss = None
         elif (
             valid_loss is None
             or not self._checkpoint.best

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import itertools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Generic
@@ -13,8 +14,8 @@ import safetensors.numpy
 
 from rnn_nlp import machine
 from rnn_nlp.data.batching import Batch
-from rnn_nlp.data.corpus import Example, hold_out, joined, shuffled
-from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer
+from rnn_nlp.data.corpus import Example, hold_out, joined, thinned
+from rnn_nlp.data.tokenizer import TOKENIZER_FILE, load_tokenizer
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import WEIGHTS_FILE, Manifest, ModelFolder
@@ -82,7 +83,7 @@ class _Run(Generic[Example]):
             valid = self._read(self._job.valid, "valid")
             # Checks come out of the budget, so a large file is sampled.
             most = 3 * recipe.held_out[1]
-            return examples, valid if len(valid) <= most else shuffled(valid, seed)[:most]
+            return examples, thinned(valid, most / len(valid))
         share, most = recipe.held_out
         share *= 2 if self._job.base else 1
         kept, held_out = hold_out(examples, recipe.key, share=share, most=most, seed=seed)
@@ -106,18 +107,21 @@ class _Run(Generic[Example]):
     def _start(self, fingerprint: str) -> Checkpoint:
         recipe, options = self._recipe, self._options
         if self._tuning:
-            settings = self._tuning.base.manifest.settings
+            # The options that shape the weights are the base's; others, like a window, may differ.
+            given = dataclasses.asdict(options)
+            base = self._tuning.base.manifest.settings
+            settings = {name: given.get(name) or value for name, value in base.items()}
             assets = self._tuning.assets(self._examples, self._rehearsal)
         else:
             designed, assets = recipe.design(self._examples, options)
             settings = msgspec.to_builtins(designed)
-        vocab = len(Tokenizer(assets[TOKENIZER_FILE]))
+        vocab = len(load_tokenizer(assets[TOKENIZER_FILE]))
         if options.vocab and options.vocab != vocab:
             say(f"The vocabulary has {vocab:,} ids, which is what this text allows.")
         settings = {**settings, "vocab": vocab}
         model = ModelFolder(Manifest(task=recipe.predictor.task, settings=settings), assets)
         work = recipe.workload(model, recipe.size(self._examples))
-        plan = (fine_tuning_plan if self._tuning else training_plan)(work, options)
+        plan = (fine_tuning_plan if self._tuning else training_plan)(work, options, recipe.habits)
         machine.start_keras()
         from rnn_nlp.training import backend
 
@@ -164,10 +168,14 @@ class _Run(Generic[Example]):
         keras.utils.set_random_seed(plan.seed)
         with precision(self._options.precision or backend.fastest_dtype()):
             network = recipe.network(model, plan.dropout)
-        new, old = len(self._examples), len(self._rehearsal)
-        feed = recipe.feed(model, joined(self._examples, self._rehearsal), plan, training=True)
-        sizes = recipe.size(self._examples), recipe.size(self._rehearsal)
-        rehearsed = int(np.ceil(plan.rehearsal * old * sizes[0] / max(sizes[1], 1)))
+        examples = thinned(self._examples, plan.data_share)
+        if len(examples) < len(self._examples):
+            say(f"The budget is short for this data, so {plan.data_share:.1%} of it is used.")
+        # The share of the old examples that one epoch mixes in, which may be more than all.
+        mixed = plan.rehearsal * recipe.size(examples) / max(recipe.size(self._rehearsal), 1)
+        rehearsal = thinned(self._rehearsal, mixed * plan.epochs)
+        new, old, rehearsed = len(examples), len(rehearsal), math.ceil(mixed * len(self._rehearsal))
+        feed = recipe.feed(model, joined(examples, rehearsal), plan, training=True)
 
         def epoch(number: int) -> Sequence[Batch]:
             rng = np.random.default_rng([plan.seed, number])
@@ -180,7 +188,7 @@ class _Run(Generic[Example]):
             validation = held_out.batches(np.arange(len(self._held_out)), np.random.default_rng(0))
         if self._tuning:
             network.assign_weights(
-                self._tuning.first_weights(Tokenizer(model.read(TOKENIZER_FILE)))
+                self._tuning.first_weights(load_tokenizer(model.read(TOKENIZER_FILE)), examples)
             )
         budget = (
             f"up to {plan.seconds / 60:.3g} minutes" if plan.seconds else f"{plan.epochs} epochs"

@@ -105,6 +105,12 @@ def test_a_first_row_with_equal_sides_is_data(read):
     assert read("no,No\nyes,sí\n", "a.csv").examples == [("no", "No"), ("yes", "sí")]
 
 
+def test_the_direction_holds_across_records_and_files(read, tmp_path):
+    assert read('{"de": "ja"}\n{"en": "no", "de": "nein"}', "a.jsonl").examples == [("no", "nein")]
+    read("DE,EN\ngut,good\n", "b.csv")
+    assert read_pair_tables([str(tmp_path)], None).examples == [("no", "nein"), ("good", "gut")]
+
+
 def test_columns_can_be_chosen_by_name_or_number(read):
     content = "en,de,fr\nyes,ja,oui\n"
     assert read(content, "a.csv", columns=("FR", "1")).examples == [("oui", "yes")]

@@ -30,6 +30,19 @@ def test_a_stored_model_predicts_exports_and_is_fine_tuned(folder, tmp_path):
     assert tuned.translate(["The old cat sees the dog."]) == expected
 
 
+def test_a_stored_language_model_predicts_and_is_fine_tuned(tmp_path):
+    (tmp_path / "new.txt").write_text(toy.verse(60, seed=4))
+    options = {"model": GOLDEN / "lm_v1", "out": tmp_path / "out", "epochs": 1}
+    for model in (
+        rnn_nlp.load(GOLDEN / "lm_v1"),
+        rnn_nlp.finetune("lm", tmp_path / "new.txt", **options),
+    ):
+        assert (
+            model.generate("The cat sees a red", temperature=0, stop="\n")
+            == "The cat sees a red star,"
+        )
+
+
 def test_a_stored_checkpoint_resumes(tmp_path, capsys):
     run = shutil.copytree(GOLDEN / "translate_checkpoint_v1", tmp_path / "run")
     data = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(200, seed=0))

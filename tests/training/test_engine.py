@@ -28,17 +28,16 @@ class Unigram(Network):
 
     def call(self, batch, carry, training=False):
         self.traces += 1
-        vectors = self.embedding(batch["ids"] * 0) * 0
-        losses = self.embedding.cross_entropy(vectors, batch["ids"], sample=batch.get("sample"))
+        ids = batch["target"][:, 1:]
+        losses = self.embedding.cross_entropy(
+            self.embedding(ids) * 0, ids, sample=batch.get("sample")
+        )
         return ops.sum(losses), ops.sum(ops.ones_like(losses)), carry
-
-    def predicted_tokens(self, batch):
-        return batch["ids"]
 
 
 def batch(rows, time, seed=0):
-    ids = np.random.default_rng(seed).zipf(1.3, (rows, time)) % VOCAB
-    return {"ids": ids.astype("int32")}
+    ids = np.random.default_rng(seed).zipf(1.3, (rows, time + 1)) % VOCAB
+    return {"target": ids.astype("int32")}
 
 
 @pytest.mark.parametrize("rows", [1, 5])
@@ -71,7 +70,7 @@ def test_the_gradient_norm_is_clipped():
 
 
 def test_the_sampled_softmax_learns_the_true_frequencies():
-    counts = np.bincount(batch(1000, 1000)["ids"].ravel(), minlength=VOCAB)
+    counts = np.bincount(batch(1000, 1000)["target"].ravel(), minlength=VOCAB)
     frequencies = counts / counts.sum()
     engine = Engine(Unigram(), PLAN, batch(1, 1), 1, CandidateSampler(counts))
     for step in range(400):

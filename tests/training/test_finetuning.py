@@ -72,3 +72,9 @@ def test_the_ready_model_learns_a_term_and_can_be_fine_tuned_again(tmp_path):
 def test_the_shape_of_the_base_model_cannot_change(toy_model, new_data, tmp_path):
     with pytest.raises(InputError, match="keeps the base model's width"):
         rnn_nlp.finetune("translate", new_data, model=toy_model, out=tmp_path / "out", width=8)
+
+
+def test_pairs_in_the_wrong_direction_are_refused(toy_model, tmp_path):
+    data = toy.write_pairs(tmp_path / "back.tsv", [pair[::-1] for pair in toy.pairs(30, seed=0)])
+    with pytest.raises(InputError, match="--source-column 2"):
+        rnn_nlp.finetune("translate", data, model=toy_model, out=tmp_path / "out")

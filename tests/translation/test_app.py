@@ -8,18 +8,8 @@ import pytest
 import sacrebleu
 from matplotlib import image
 
-from apps.translate import app
-from rnn_nlp.cli.command import run
+from apps.translate import app  # noqa: F401 (for the `call` fixture)
 from tests import toy
-
-
-@pytest.fixture
-def call(capsys):
-    def call(*arguments):
-        status = run(app, list(map(str, arguments)))
-        return status, *capsys.readouterr()
-
-    return call
 
 
 def test_one_sentence_prints_german_and_nothing_else():

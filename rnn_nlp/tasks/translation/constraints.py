@@ -12,6 +12,8 @@ from rnn_nlp.tasks.translation.source import Sentence
 
 # The longest phrase, in tokens, whose repetition counts as a loop.
 _LONGEST_LOOP = 8
+# This share of a forbidden loop's probability goes to the end, or the loop would only restart.
+_LOOP_TO_END = 0.2
 # Placing a forgotten slot at the very end costs this factor, so the beam prefers better places.
 _LATE_SLOT = 0.05
 
@@ -37,7 +39,9 @@ def constrain(
         probabilities, following = step(tokens, owners, tuple(inner))
 
         rows, back = np.nonzero(runs >= longest_runs[owners])
+        looping = probabilities[rows, recent[rows, back]]
         probabilities[rows, recent[rows, back]] = 0
+        probabilities[rows, END] += looping * _LOOP_TO_END
         ending = probabilities[:, END].copy()
         chances = probabilities[:, slots]
         # Where the network wants a slot that is not owed, it gets one that is.

@@ -33,6 +33,11 @@ class KnownWords:
     def __contains__(self, word: str) -> bool:
         return _hash(word) in self._hashes
 
+    def share_in(self, texts: Iterable[str]) -> float:
+        """The share of the texts' words that are known."""
+        words = _WORD.findall(" ".join(texts))
+        return sum(word in self for word in words) / max(len(words), 1)
+
     def to_bytes(self) -> bytes:
         return np.array(sorted(self._hashes), "<u4").tobytes()
 

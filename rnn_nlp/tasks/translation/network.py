@@ -1,31 +1,25 @@
 """The translation network, as a loss over sequences and as steps for export."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-import numpy as np
-from keras import ops
-
-from rnn_nlp.data.batching import Batch
 from rnn_nlp.data.tokenizer import PAD
-from rnn_nlp.layers import Attention, FeedForward, Normalization, Stacked, TiedEmbedding
+from rnn_nlp.layers import Attention, Normalization, Stacked
 from rnn_nlp.layers.cell import State, Tensor
-from rnn_nlp.layers.stacked import sequence_dropout
 from rnn_nlp.tasks.translation.settings import Settings
-from rnn_nlp.training.network import Network, Signature, join_state, make_cell, split_state
+from rnn_nlp.training.network import Signature, join_state, make_cell, split_state
+from rnn_nlp.training.token_network import TokenNetwork
 
 _LABEL_SMOOTHING = 0.1
 
 
-class TranslationNetwork(Network):
+class TranslationNetwork(TokenNetwork):
     """Attention sits between the decoder's layers, never inside a loop over time, so training
     does it for all steps at once. One table embeds both languages and gives the logits.
     """
 
     def __init__(self, settings: Settings, dropout: float = 0.0) -> None:
-        super().__init__(name="translation")
+        super().__init__(settings, dropout, name="translation")
         width = self.width = settings.width
-        self.embedding = TiedEmbedding(settings.vocab, width, name="embedding")
         halves = [make_cell(settings.cell, width // 2) for _ in range(settings.encoder_layers)]
         self.encoder = Stacked(halves, bidirectional=True, dropout=dropout, name="encoder")
         cells = [make_cell(settings.cell, width) for _ in range(settings.layers)]
@@ -33,17 +27,13 @@ class TranslationNetwork(Network):
         levels = range(settings.layers)
         self.attentions = [Attention(settings.heads, name=f"attention_{at}") for at in levels]
         self.query_norms = [Normalization(name=f"query_norm_{at}") for at in levels]
-        self.feed_forward = FeedForward(width * 3 // 2, name="feed_forward")
         self.memory_norm = Normalization(name="memory_norm")
-        self.feed_forward_norm = Normalization(name="feed_forward_norm")
-        self.output_norm = Normalization(name="output_norm")
-        self.dropout = sequence_dropout(dropout)
 
         shape = (None, None, width)
-        norms = [self.memory_norm, self.feed_forward_norm, self.output_norm, *self.query_norms]
-        layers: list[Any] = [self.embedding, self.encoder, self.decoder, self.feed_forward, *norms]
-        for layer in layers:
-            layer.build(shape)
+        self.encoder.build(shape)
+        self.decoder.build(shape)
+        for norm in (self.memory_norm, *self.query_norms):
+            norm.build(shape)
         for attention in self.attentions:
             attention.build(shape, shape)
         self.built = True
@@ -51,27 +41,20 @@ class TranslationNetwork(Network):
     def call(
         self, batch: Mapping[str, Tensor], carry: State, training: bool = False
     ) -> tuple[Tensor, Tensor, State]:
-        expected = batch["target"][:, 1:]
         outputs = self.outputs(batch["source"], batch["target"][:, :-1], training)
-        smoothing = _LABEL_SMOOTHING if training else 0
-        losses = self.embedding.cross_entropy(outputs, expected, smoothing, batch.get("sample"))
-        counted = ops.cast(expected != PAD, "float32")
-        return ops.sum(losses * counted), ops.sum(counted), carry
+        return *self.token_loss(outputs, batch, _LABEL_SMOOTHING if training else 0), carry
 
     def outputs(self, source: Tensor, target: Tensor, training: bool = False) -> Tensor:
         """(batch, target time, width): what the embedding turns into the next token's logits."""
         mask = source != PAD
-        embedded = self._dropped(self.embedding(source), training)
+        embedded = self.dropped(self.embedding(source), training)
         memory = self.memory_norm(self.encoder(embedded, mask=mask, training=training)[0])
-        vectors = self._dropped(self.embedding(target), training)
+        vectors = self.dropped(self.embedding(target), training)
         for block, norm, attention in self._levels():
             # No mask: the target's padding comes last, where it can change nothing.
             vectors, _ = block(vectors, training=training)
             vectors += attention(norm(vectors), memory, memory_mask=mask)[0]
-        return self._head(vectors, training)
-
-    def predicted_tokens(self, batch: Batch) -> np.ndarray:
-        return batch["target"][:, 1:]
+        return self.head(vectors, training)
 
     def signatures(self) -> dict[str, Signature]:
         ids = ((None,), "int32")
@@ -140,7 +123,7 @@ class TranslationNetwork(Network):
             vectors, part = block.step(vectors, part)
             read, weights = attention.step(norm(vectors), memory, mask)
             vectors, following = vectors + read, following + part
-        probabilities = ops.softmax(self.embedding(self._head(vectors, False), reverse=True))
+        probabilities = self.probabilities(self.head(vectors, False))
         return {
             "probabilities": probabilities,
             "state": join_state(following),
@@ -149,10 +132,3 @@ class TranslationNetwork(Network):
 
     def _levels(self) -> Iterable[tuple[Tensor, Tensor, Attention]]:
         return zip(self.decoder.blocks, self.query_norms, self.attentions, strict=True)
-
-    def _head(self, vectors: Tensor, training: bool) -> Tensor:
-        vectors += self.feed_forward(self._dropped(self.feed_forward_norm(vectors), training))
-        return self._dropped(self.output_norm(vectors), training)
-
-    def _dropped(self, vectors: Tensor, training: bool) -> Tensor:
-        return self.dropout(vectors, training=True) if training else vectors

@@ -31,7 +31,7 @@ BEAM_SIZE = 4
 _WIDEST_BEAM = 64
 _ROWS_PER_BATCH = 128
 # A sentence's padding depends on it alone, so its sums round the same in any batch.
-_LENGTH_STEP = 4
+_LENGTH_STEP = 8
 
 Terms: TypeAlias = Glossary | Mapping[str, str] | str | os.PathLike[str] | None
 

@@ -11,6 +11,7 @@ import regex
 from rnn_nlp.data.corpus import Corpus, shuffled
 from rnn_nlp.data.pairs import Pair, read_aligned, read_pair_tables
 from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer
+from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import Files, ModelFolder
 from rnn_nlp.tasks.translation.feed import LONGEST_PAIR, PairFeed
 from rnn_nlp.tasks.translation.names import KNOWN_WORDS_FILE, KnownWords
@@ -18,8 +19,7 @@ from rnn_nlp.tasks.translation.predictor import Translator
 from rnn_nlp.tasks.translation.settings import PairReading, Settings, TranslationOptions
 from rnn_nlp.tasks.translation.slots import SYMBOLS, plain
 from rnn_nlp.tasks.translation.source import SourceReader
-from rnn_nlp.training.options import overridden
-from rnn_nlp.training.plan import Plan, Workload, learnable_vocab
+from rnn_nlp.training.plan import Habits, Plan, Workload, largest_that_pays, learnable_vocab
 from rnn_nlp.training.recipe import Recipe, Role
 
 if TYPE_CHECKING:
@@ -44,6 +44,14 @@ class TranslationRecipe(Recipe[Pair]):
     options = TranslationOptions
     example_type = Pair
     noun = "pairs"
+    habits = Habits(
+        learning_rate=1e-2,
+        dropout=0.05,
+        batch=2.5,
+        fine_tuning_rate=1e-3,
+        fine_tuning_dropout=0,
+        fine_tuning_epochs=4,
+    )
     held_out = (0.05, 500)
     reference = Path(__file__).with_name("reference.py")
     probes = (
@@ -68,22 +76,8 @@ class TranslationRecipe(Recipe[Pair]):
         self, examples: Sequence[Pair], options: TranslationOptions
     ) -> tuple[Settings, Files]:
         tokens = self.size(examples) // _BYTES_PER_TOKEN + 1
-        for (width, encoder_layers, layers, vocab), least_data, least_seen in _SIZES:
-            candidate = Settings(
-                vocab=vocab,
-                cell="gru",
-                width=width,
-                layers=layers,
-                encoder_layers=options.layers or encoder_layers,
-                heads=4,
-                lowercase=False,
-                longest_source=LONGEST_PAIR,
-                length_ratio=1,
-            )
-            candidate = overridden(candidate, options)
-            seen = tokens * _workload(candidate, tokens).epochs(options)
-            if tokens >= least_data and seen >= least_seen:
-                settings = candidate
+        sizes = [(_settings(*shape, options), data, seen) for shape, data, seen in _SIZES]
+        settings = largest_that_pays(sizes, lambda one: _workload(one, tokens), options)
         vocab = options.vocab or learnable_vocab(settings.vocab, tokens)
         tokenizer = Tokenizer.train(self.sample_texts(examples), vocab, SYMBOLS)
         sample = shuffled(examples, seed=0)[:5000]
@@ -100,9 +94,12 @@ class TranslationRecipe(Recipe[Pair]):
         return settings, {TOKENIZER_FILE: tokenizer.model, KNOWN_WORDS_FILE: known.to_bytes()}
 
     def adapt(self, base: ModelFolder, examples: Sequence[Pair]) -> Files:
-        return {
-            KNOWN_WORDS_FILE: KnownWords(base.read(KNOWN_WORDS_FILE)).learn(examples).to_bytes()
-        }
+        known = KnownWords(base.read(KNOWN_WORDS_FILE))
+        sources, targets = map(known.share_in, zip(*shuffled(examples, seed=0)[:1000], strict=True))
+        if targets > sources + 0.4:
+            remedy = "Turn them round with --source-column 2, or use train for this direction"
+            raise InputError("the translations are in the base model's source language", remedy)
+        return {KNOWN_WORDS_FILE: known.learn(examples).to_bytes()}
 
     def workload(self, model: ModelFolder, size: int) -> Workload:
         return _workload(model.settings(Settings), size // _BYTES_PER_TOKEN + 1)
@@ -151,6 +148,22 @@ class TranslationRecipe(Recipe[Pair]):
             size -= 2 * len(sources[-1])
         pairs = zip(sources, model.translate(sources, beam_size=1), strict=True)
         return [(source, target) for source, target in pairs if target]
+
+
+def _settings(
+    width: int, encoder_layers: int, layers: int, vocab: int, options: TranslationOptions
+) -> Settings:
+    return Settings(
+        vocab=vocab,
+        cell="gru",
+        width=width,
+        layers=layers,
+        encoder_layers=options.layers or encoder_layers,
+        heads=4,
+        lowercase=False,
+        longest_source=LONGEST_PAIR,
+        length_ratio=1,
+    )
 
 
 def _workload(settings: Settings, tokens: int) -> Workload:

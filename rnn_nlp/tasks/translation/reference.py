@@ -5,7 +5,6 @@ python reference.py                 checks test_vectors.json
 """
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -56,15 +55,3 @@ class Model:
             target.append(token)
         output = self.tokenizer.decode(target[1:]).strip()
         return {"text": text, "ids": source, "output_ids": target[1:], "output": output}
-
-
-if __name__ == "__main__":
-    here = Path(__file__).parent
-    model = Model(here)
-    for argument in sys.argv[1:]:
-        print(model.run(argument)["output"])
-    if not sys.argv[1:]:
-        for vector in json.loads((here / "test_vectors.json").read_bytes()):
-            if (found := model.run(vector["text"])) != vector:
-                sys.exit(f"Expected {vector}, found {found}")
-        print("The test vectors match.")

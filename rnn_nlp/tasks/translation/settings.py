@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
+from rnn_nlp.runtime.settings import Count, NetworkSettings, Size
 from rnn_nlp.training.options import Options, Reading
-
-_Size = Annotated[int, Meta(ge=1, le=4096)]
-_Count = Annotated[int, Meta(ge=1, le=16)]
 
 
 @dataclass(kw_only=True)
@@ -40,19 +37,14 @@ class TranslationOptions(Options, PairReading):
     old_target: list[str] | None = None
 
 
-class Settings(msgspec.Struct, kw_only=True):
-    """The `settings` of a translation model's manifest."""
+class Settings(NetworkSettings, kw_only=True):
+    """The `settings` of a translation model's manifest. `layers` is the decoder's depth."""
 
-    vocab: Annotated[int, Meta(ge=1, le=500_000)]
-    cell: str
-    width: _Size
-    # The decoder's depth.
-    layers: _Count
-    encoder_layers: _Count
-    heads: _Count
+    encoder_layers: Count
+    heads: Count
     # Training had no capitals in its sources, so input is lower-cased.
     lowercase: bool
     # Longer sentences, in tokens, are translated in pieces.
-    longest_source: _Size
+    longest_source: Size
     # Target tokens per source token in training; it scales the limit on output length.
     length_ratio: Annotated[float, Meta(gt=0, le=100)]

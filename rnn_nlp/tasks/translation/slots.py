@@ -4,6 +4,7 @@ In the source a slot follows a marker that says what it stands for. Its text com
 decoding. This carries numbers, URLs, placeholders, unknown names and glossary terms.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -35,6 +36,8 @@ _LITERAL = regex.compile(
     | (?P<number> \d+ (?:[.,:/-]\d+)* )
     """
 )
+# Most sentences have none of these, and are spared the slow search.
+_SIGN_OF_LITERAL = re.compile(r"[0-9@{%`<&#$/_]|\.\S")
 # These characters look like plainer ones, which the training text is likelier to hold.
 _PLAIN = str.maketrans("’‘“”\xa0\u202f\t\r", "''\"\"    ", "\u200b\xad\ufeff")
 _TOUCHING = regex.compile(rf"{WORD}{{2}}")
@@ -50,12 +53,14 @@ class Span(NamedTuple):
 
 
 def plain(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
     return unicodedata.normalize("NFC", text).translate(_PLAIN)
 
 
 def literal_spans(text: str) -> Iterator[Span]:
     """Numbers, addresses, placeholders and the like."""
-    for match in _LITERAL.finditer(text):
+    for match in _LITERAL.finditer(text) if _SIGN_OF_LITERAL.search(text) else ():
         yield Span(match.start(), match.end(), NUMBER if match["number"] else NAME, match[0])
 
 
@@ -77,7 +82,7 @@ def encode_source(
 
     def between(start: int, end: int | None) -> list[int]:
         part = plain(text[start:end]) if start else " " + plain(text[:end])
-        return tokenizer.encode(regex.sub("  +", " ", part.lower() if lower else part))
+        return tokenizer.encode(re.sub("  +", " ", part.lower() if lower else part))
 
     ids, at = [], 0
     for span, slot in zip(spans, slots, strict=True):
@@ -94,7 +99,7 @@ def decode_target(
     """The text of `ids`, with the text of `spans[n]` in place of the n-th slot."""
     slots = [at for at, token in enumerate(ids) if FIRST_SLOT <= token < FIRST_SLOT + len(spans)]
     words = [
-        regex.sub(
+        re.sub(
             r"[^\S\xa0\u202f]+", " ", tokenizer.decode(ids[start + 1 : end]).replace("\ufffd", "")
         )
         for start, end in zip([-1, *slots], [*slots, len(ids)], strict=True)

@@ -1,5 +1,6 @@
 """From a user's text to sentences of ids that the encoder can take."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from rnn_nlp.tasks.translation.slots import FIRST_SLOT, SLOT_COUNT, Span
 
 # Where to cut a sentence that is too long, the best first.
 _BREAKS = [regex.compile(p) for p in (r"[;:]\s+|\s[–—-]\s+|[；：]", r",\s+|[、，]", r"\s+", r"\X")]
-_LAYOUT = regex.compile(r"(\s*[\n\t]\s*)")
+_LAYOUT = re.compile(r"([\n\t]\s*)")
 _LEAD = regex.compile(r"\s*(?:(?:[-*•>]|#{1,6}|\d{1,3}[.)])\s+)?")
 _LETTER = regex.compile(r"\p{L}")
 
@@ -45,7 +46,11 @@ class SourceReader:
         ]
         names = () if self._settings.lowercase else self._known.unknown_names(text)
         foreign = foreign_spans(text.lower() if self._settings.lowercase else text, self._tokenizer)
-        foreign = (span._replace(text=text[span.start : span.end]) for span in foreign)
+        foreign = (
+            span._replace(text=text[span.start : span.end])
+            for span in foreign
+            if span.text not in self._known
+        )
         fixed = slots.without_overlaps([*terms, *literals])
         return slots.without_overlaps([*fixed, *_outside(names, fixed, text), *foreign])
 

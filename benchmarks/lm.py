@@ -1,0 +1,93 @@
+"""Language modelling beside tuned PyTorch.
+
+python -m benchmarks.lm --data DIR [PART...]
+"""
+
+import argparse
+import gzip
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import rnn_nlp
+from benchmarks.measure import median_seconds, run_json, whole_command
+
+
+def words(corpus: Path, minutes: float, work: Path) -> dict[str, Any]:
+    """Word-level test perplexity, with default settings."""
+    files = [corpus / "train.txt.gz", "--valid", corpus / "valid.txt.gz", "--out", work / "model"]
+    info = run_json("apps.lm", "train", *files, "--pretokenized", "--minutes", minutes, "--json")
+    test = ["apps.lm", "evaluate", corpus / "test.txt.gz", "--model", work / "model", "--json"]
+    return {
+        **info["training"],
+        "perplexity": run_json(*test)["perplexity"],
+        "perplexity_with_cache": run_json(*test, "--cache")["perplexity"],
+    }
+
+
+def beside_peer(data: Path, work: Path) -> dict[str, Any]:
+    ours, peer = (
+        words(data / "ptb", 5, work),
+        run_json("benchmarks.peers.lm_torch", data / "ptb", 300),
+    )
+    return {
+        "ours": ours,
+        "pytorch": peer,
+        "ratio": round(ours["perplexity"] / peer["perplexity"], 3),
+    }
+
+
+def fine_tuning(data: Path, work: Path) -> dict[str, Any]:
+    """One minute on the first 100 kB of Shakespeare, scored on the next 100 kB and on chat."""
+    plays = gzip.decompress((data / "shakespeare/plays.txt.gz").read_bytes())
+    (work / "train.txt").write_bytes(plays[:100_000])
+    (work / "test.txt").write_bytes(plays[100_000:200_000])
+    run_json(
+        "apps.lm", "finetune", work / "train.txt", "--minutes", 1, "--out", work / "model", "--json"
+    )
+    report = {}
+    for name, test in (("shakespeare", work / "test.txt"), ("chat", data / "chat/test.txt.gz")):
+        before, after = (
+            run_json("apps.lm", "evaluate", test, "--model", model, "--json")["bits_per_byte"]
+            for model in ("lm_en", work / "model")
+        )
+        report[name] = {"before": before, "after": after, "ratio": round(after / before, 4)}
+    return report
+
+
+def speed(data: Path, work: Path) -> dict[str, Any]:
+    """The ready model, through Python."""
+    lm = rnn_nlp.load("lm_en")
+    lines = gzip.decompress((data / "chat/test.txt.gz").read_bytes()).decode().splitlines()
+    tokens = sum(len(lm.tokenizer.encode(line)) + 1 for line in lines)
+    generating = median_seconds(lambda: lm.generate("Once", max_tokens=2000, seed=0))
+    return {
+        "generated_tokens_per_second": round(2000 / generating),
+        "scored_tokens_per_second": round(tokens / median_seconds(lambda: lm.score(lines))),
+        "command": whole_command("apps.lm", "Once upon a time"),
+    }
+
+
+PARTS: dict[str, Callable[[Path, Path], dict[str, Any]]] = {
+    "speed": speed,
+    "fine_tuning": fine_tuning,
+    "ptb": beside_peer,
+    "wikitext2": lambda data, work: words(data / "wikitext2", 5, work),
+    "ptb_long": lambda data, work: words(data / "ptb", 30, work),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; all take 50 minutes")
+    arguments = parser.parse_args()
+    for name, part in [(name, PARTS[name]) for name in arguments.parts or PARTS]:
+        with tempfile.TemporaryDirectory() as work:
+            print(json.dumps({name: part(arguments.data, Path(work))}, indent=2), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Language modelling: a stacked recurrent network that predicts the next token."""
