@@ -6,24 +6,25 @@ python -m benchmarks.lm --data DIR [PART...]
 import argparse
 import gzip
 import json
+import random
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import rnn_nlp
-from benchmarks.measure import median_seconds, run_json, whole_command
+from benchmarks.measure import median_seconds, peak_megabytes, run_json, whole_command
 
 
 def words(corpus: Path, minutes: float, work: Path) -> dict[str, Any]:
     """Word-level test perplexity, with default settings."""
     files = [corpus / "train.txt.gz", "--valid", corpus / "valid.txt.gz", "--out", work / "model"]
     info = run_json("apps.lm", "train", *files, "--pretokenized", "--minutes", minutes, "--json")
-    test = ["apps.lm", "evaluate", corpus / "test.txt.gz", "--model", work / "model", "--json"]
+    test = ["evaluate", corpus / "test.txt.gz", "--model", work / "model", "--json"]
     return {
         **info["training"],
-        "perplexity": run_json(*test)["perplexity"],
-        "perplexity_with_cache": run_json(*test, "--cache")["perplexity"],
+        "perplexity": run_json("apps.lm", *test)["perplexity"],
+        "perplexity_with_cache": run_json("apps.lm", *test, "--cache")["perplexity"],
     }
 
 
@@ -70,9 +71,26 @@ def speed(data: Path, work: Path) -> dict[str, Any]:
     }
 
 
+def memory(data: Path, work: Path) -> dict[str, Any]:
+    """Peak megabytes of a short run on 50 MB and on 500 MB, made of WikiText's shuffled lines."""
+    lines = gzip.decompress((data / "wikitext2/train.txt.gz").read_bytes()).splitlines(True)
+    rng, peaks = random.Random(0), {}
+    for size in (50, 500):
+        with (work / "text.txt").open("ab") as file:
+            while file.tell() < size * 1e6:
+                file.writelines(rng.sample(lines, 1000))
+        arguments = ["train", work / "text.txt", "--minutes", 0.2, "--out", work / str(size)]
+        peaks[size] = peak_megabytes("apps.lm", *arguments)
+    return {
+        **{f"{size} MB": peak for size, peak in peaks.items()},
+        "ratio": round(peaks[500] / peaks[50], 2),
+    }
+
+
 PARTS: dict[str, Callable[[Path, Path], dict[str, Any]]] = {
     "speed": speed,
     "fine_tuning": fine_tuning,
+    "memory": memory,
     "ptb": beside_peer,
     "wikitext2": lambda data, work: words(data / "wikitext2", 5, work),
     "ptb_long": lambda data, work: words(data / "ptb", 30, work),
@@ -82,7 +100,7 @@ PARTS: dict[str, Callable[[Path, Path], dict[str, Any]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; all take 50 minutes")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; all take an hour")
     arguments = parser.parse_args()
     for name, part in [(name, PARTS[name]) for name in arguments.parts or PARTS]:
         with tempfile.TemporaryDirectory() as work:

@@ -25,19 +25,28 @@ def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
 def run_json(module: str, *arguments: object) -> Any:
     """Run a module in a process of its own, and read the JSON that it prints."""
     env = os.environ | (_PEER_ALLOCATOR if module.startswith("benchmarks.peers") else {})
-    command = [sys.executable, "-m", module, *map(str, arguments)]
+    command = _command(module, arguments)
     return json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def whole_command(module: str, *arguments: object) -> dict[str, float]:
-    """A command's median time from start to exit, and its peak memory (on Linux)."""
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    seconds = median_seconds(lambda: subprocess.run(command, capture_output=True, check=True), 9)
+def peak_megabytes(module: str, *arguments: object) -> int:
+    """The most memory that a command holds, on Linux."""
     # A child's peak starts from its parent's size, so a small process stands in between.
     probe = (
         "import resource, subprocess, sys;"
         "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    kilobytes = int(subprocess.check_output([sys.executable, "-c", probe, *command]))
-    return {"seconds": round(seconds, 3), "megabytes": round(kilobytes / 1024)}
+    command = [sys.executable, "-c", probe, *_command(module, arguments)]
+    return round(int(subprocess.check_output(command)) / 1024)
+
+
+def whole_command(module: str, *arguments: object) -> dict[str, float]:
+    """A command's median time from start to exit, and its peak memory."""
+    command = _command(module, arguments)
+    seconds = median_seconds(lambda: subprocess.run(command, capture_output=True, check=True), 9)
+    return {"seconds": round(seconds, 3), "megabytes": peak_megabytes(module, *arguments)}
+
+
+def _command(module: str, arguments: tuple[object, ...]) -> list[str]:
+    return [sys.executable, "-m", module, *map(str, arguments)]

@@ -3,7 +3,6 @@
 python -m recipes.lm_en --data DIR --work DIR --out DIR
 """
 
-import itertools
 import random
 import re
 from collections.abc import Iterable, Iterator
@@ -54,10 +53,10 @@ def passages(data: Path) -> list[str]:
     ]
     runs = []
     for texts, times in sources:
-        remaining = as_passages(tidy(texts))
-        for run in iter(lambda remaining=remaining: list(itertools.islice(remaining, 4)), []):
+        all_passages = list(as_passages(tidy(texts)))
+        for start in range(0, len(all_passages), 4):
             if rng.random() < times:
-                runs.append((run, max(1, int(times))))
+                runs.append((all_passages[start : start + 4], max(1, int(times))))
     rng.shuffle(runs)
     spared = (SAMPLE_PASSAGES + VALID_PASSAGES) // 4 + 8
     repeated = [run for run, times in runs[spared:] for _ in range(times)]

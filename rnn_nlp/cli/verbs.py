@@ -1,6 +1,7 @@
 """The verbs that every task's app has."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,16 +19,28 @@ Data = Annotated[
     list[str], Parameter(help="Files (.gz too), folders or tfds:NAME[/CONFIG][:SPLIT].")
 ]
 Model = Annotated[str | None, Parameter(help="A model folder, or a ready model's name.")]
-Out = Annotated[Path, Parameter(help="A new folder for the model.")]
-Valid = Annotated[
-    str | None, Parameter(help="Validation data. Without it, some of DATA is held out.")
-]
 Old = Annotated[
-    str | None, Parameter(help="Data that the model learned before, and must not forget.")
+    list[str] | None, Parameter(help="Data that the model learned before, and must not forget.")
 ]
-Config = Annotated[Path | None, Parameter(help="A TOML file of options. Flags win over it.")]
-Resume = Annotated[bool, Parameter(help="Go on from the checkpoint in --out.")]
 FLAT = Parameter(name="*")
+
+
+@FLAT
+@dataclasses.dataclass(kw_only=True)
+class Run:
+    """What train and finetune both take.
+
+    Attributes:
+        out: A new folder for the model.
+        valid: Validation data. Without it, some of DATA is held out.
+        config: A TOML file of options. Flags win over it.
+        resume: Go on from the checkpoint in --out.
+    """
+
+    out: Path
+    valid: list[str] = dataclasses.field(default_factory=list)
+    config: Path | None = None
+    resume: bool = False
 
 
 def open_model(kind: type[Kind], model: str | None) -> Kind:
@@ -58,54 +71,28 @@ def add_shared_verbs(
 
         return register
 
-    def given(flags: Any) -> dict[str, Any]:
-        return dataclasses.asdict(flags) if flags else {}
-
-    @verb("Train a model from nothing, and export it.", f"{example} --out my_model --minutes 5")
-    def train(
-        data: Data,
-        /,
-        *,
-        out: Out,
-        valid: Valid = None,
-        config: Config = None,
-        resume: Resume = False,
-        flags: Options = None,
-        as_json: Json = False,
-    ) -> None:
-        shared: dict[str, Any] = {
-            "out": out,
-            "valid": valid or (),
-            "config": config,
-            "resume": resume,
-        }
-        result = api.train(task, data, **shared, **given(flags))
+    def start(call: Callable[..., Predictor], run: Run, flags: Any, as_json: bool) -> None:
+        result = call(**vars(run), **(vars(flags) if flags else {}))
         if as_json:
             show(result.info(), as_json)
+
+    @verb("Train a model from nothing, and export it.", f"{example} --out my_model --minutes 5")
+    def train(data: Data, /, *, run: Run, flags: Options = None, as_json: Json = False) -> None:
+        start(functools.partial(api.train, task, data), run, flags, as_json)
 
     @verb("Teach a model new data, and keep what it knew.", f"{example} --out my_model")
     def finetune(
         data: Data,
         /,
         *,
-        out: Out,
+        run: Run,
         model: Model = None,
-        valid: Valid = None,
         old: Old = None,
-        config: Config = None,
-        resume: Resume = False,
         flags: Options = None,
         as_json: Json = False,
     ) -> None:
-        shared: dict[str, Any] = {
-            "out": out,
-            "valid": valid or (),
-            "config": config,
-            "resume": resume,
-        }
-        result = api.finetune(task, data, model=model, old=old or (), **shared, **given(flags))
-        if as_json:
-            show(result.info(), as_json)
+        call = functools.partial(api.finetune, task, data, model=model, old=old or ())
+        start(call, run, flags, as_json)
 
     @verb("Show how files are read, and what is skipped.", example)
     def check(data: Data, /, *, flags: Reading = None, as_json: Json = False) -> None:

@@ -91,7 +91,7 @@ def hold_out(
 
     draws = np.fromiter(map(draw, examples), np.int64, len(examples))
     groups = np.unique(draws)
-    held = np.isin(draws, groups[: min(int(len(groups) * share), most)])
+    held = np.isin(draws, groups[: min(round(len(groups) * share), most)])
     return Mapped(examples.__getitem__, np.flatnonzero(~held)), Mapped(
         examples.__getitem__, np.flatnonzero(held)
     )

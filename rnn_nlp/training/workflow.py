@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic
 
@@ -21,13 +21,13 @@ from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import WEIGHTS_FILE, Manifest, ModelFolder
 from rnn_nlp.training.finetuning import FineTuning
 from rnn_nlp.training.options import Options
-from rnn_nlp.training.plan import fine_tuning_plan, training_plan
+from rnn_nlp.training.plan import Plan, fine_tuning_plan, training_plan
 from rnn_nlp.training.progress import CURVE_FILE, learning_curve
 from rnn_nlp.training.recipe import Recipe, Role
 from rnn_nlp.training.run_folder import CHECKPOINT_FILE, Checkpoint, Position, Record, claimed
 
-# Fewer held-out examples than this say nothing about when to stop.
-_FEWEST_HELD_OUT = 2
+# Less held-out text than this says nothing about when to stop.
+_LEAST_HELD_OUT_BYTES = 100
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -53,7 +53,9 @@ class _Run(Generic[Example]):
     def __init__(self, job: Job[Example]) -> None:
         self._job = job
         self._recipe, self._options = recipe, options = job.recipe, job.options
-        self._examples, self._held_out = self._split()
+        self._examples, held_out = self._split()
+        # Checks come out of the budget, so a large validation set is sampled.
+        self._held_out = thinned(held_out, 3 * recipe.held_out[1] / max(len(held_out), 1))
         old = self._read(job.old, "old")
         self._tuning = FineTuning(recipe, job.base, old, options) if job.base else None
         fingerprint = self._fingerprint(old)
@@ -63,10 +65,9 @@ class _Run(Generic[Example]):
             raise InputError("this run was started with other data or options", remedy, job.out)
         if found:
             say(f"Resuming at {found.record.position.progress:.0%}.")
-        rehearses = self._tuning and options.rehearsal != 0
-        self._rehearsal = (
-            self._tuning.rehearsal(self._examples) if self._tuning and rehearses else []
-        )
+        self._rehearsal: Sequence[Example] = []
+        if self._tuning and options.rehearsal != 0:
+            self._rehearsal = self._tuning.rehearsal(self._examples)
         self._checkpoint = found or self._start(fingerprint)
 
     def _read(self, sources: Sequence[str], role: Role) -> Sequence[Example]:
@@ -80,14 +81,11 @@ class _Run(Generic[Example]):
         recipe, seed = self._recipe, self._options.seed or 0
         examples = self._read(self._job.data, "data")
         if self._job.valid:
-            valid = self._read(self._job.valid, "valid")
-            # Checks come out of the budget, so a large file is sampled.
-            most = 3 * recipe.held_out[1]
-            return examples, thinned(valid, most / len(valid))
+            return examples, self._read(self._job.valid, "valid")
         share, most = recipe.held_out
         share *= 2 if self._job.base else 1
         kept, held_out = hold_out(examples, recipe.key, share=share, most=most, seed=seed)
-        if len(held_out) < _FEWEST_HELD_OUT:
+        if recipe.size(held_out) < _LEAST_HELD_OUT_BYTES:
             say("Too little data to hold any out: scores will be on the training data itself.")
             return examples, []
         say(f"Holding out {len(held_out):,} of them for validation.")
@@ -164,11 +162,23 @@ class _Run(Generic[Example]):
         from rnn_nlp.training.network import precision
         from rnn_nlp.training.trainer import Trainer
 
-        recipe, plan = self._recipe, self._checkpoint.record.plan
+        checkpoint, plan = self._checkpoint, self._checkpoint.record.plan
         keras.utils.set_random_seed(plan.seed)
         with precision(self._options.precision or backend.fastest_dtype()):
-            network = recipe.network(model, plan.dropout)
-        examples = thinned(self._examples, plan.data_share)
+            network = self._recipe.network(model, plan.dropout)
+        if self._tuning:
+            tokenizer = load_tokenizer(model.read(TOKENIZER_FILE))
+            network.assign_weights(self._tuning.first_weights(tokenizer, self._examples))
+        batches = self._epochs(model, plan), self._validation(model, plan)
+        minutes = f"up to {(plan.seconds or 0) / 60:.3g} minutes"
+        budget = minutes if plan.seconds else f"{plan.epochs} epochs"
+        parameters = sum(math.prod(variable.shape) for variable in network.trainable_variables)
+        say(f"Training {parameters:,} parameters in {network.compute_dtype} for {budget}.")
+        Trainer(network, *batches, checkpoint, self._job.out, is_fresh=not self._tuning).run()
+
+    def _epochs(self, model: ModelFolder, plan: Plan) -> Callable[[int], Sequence[Batch]]:
+        """Each epoch has all the examples, and a fresh draw of those to rehearse."""
+        recipe, examples = self._recipe, thinned(self._examples, plan.data_share)
         if len(examples) < len(self._examples):
             say(f"The budget is short for this data, so {plan.data_share:.1%} of it is used.")
         # The share of the old examples that one epoch mixes in, which may be more than all.
@@ -182,22 +192,13 @@ class _Run(Generic[Example]):
             mixed_in = np.resize(rng.permutation(old), rehearsed) + new
             return feed.batches(np.concatenate([np.arange(new), mixed_in]), rng)
 
-        validation: Sequence[Batch] = []
-        if self._held_out:
-            held_out = recipe.feed(model, self._held_out, plan, training=False)
-            validation = held_out.batches(np.arange(len(self._held_out)), np.random.default_rng(0))
-        if self._tuning:
-            network.assign_weights(
-                self._tuning.first_weights(load_tokenizer(model.read(TOKENIZER_FILE)), examples)
-            )
-        budget = (
-            f"up to {plan.seconds / 60:.3g} minutes" if plan.seconds else f"{plan.epochs} epochs"
-        )
-        parameters = sum(int(np.prod(variable.shape)) for variable in network.trainable_variables)
-        say(f"Training {parameters:,} parameters in {network.compute_dtype} for {budget}.")
-        Trainer(
-            network, epoch, validation, self._checkpoint, self._job.out, is_fresh=not self._tuning
-        ).run()
+        return epoch
+
+    def _validation(self, model: ModelFolder, plan: Plan) -> Sequence[Batch]:
+        if not self._held_out:
+            return []
+        feed = self._recipe.feed(model, self._held_out, plan, training=False)
+        return feed.batches(np.arange(len(self._held_out)), np.random.default_rng(0))
 
     def _exported(self, model: ModelFolder) -> ModelFolder:
         from rnn_nlp.training import backend
@@ -213,10 +214,8 @@ class _Run(Generic[Example]):
         if self._tuning:
             model.manifest.scores = self._tuning.compare(predictor, scored)
         else:
-            name, scores = (
-                "validation" if self._held_out else "training",
-                predictor.evaluate(scored),
-            )
+            name = "validation" if self._held_out else "training"
+            scores = predictor.evaluate(scored)
             model.manifest.scores = {name: scores}
             say(
                 f"On {name} data: " + ", ".join(f"{key} {value:g}" for key, value in scores.items())
