@@ -33,6 +33,9 @@ class Plan(msgspec.Struct, kw_only=True):
     clip_norm: float = 1.0
     adam_epsilon: float = 1e-7
     rehearsal: float = 0.0
+    # The share of fine-tuning's change to the weights that the result keeps. Forgetting falls
+    # faster with it than learning does (Wortsman et al., 2022).
+    change_kept: float = 1.0
     # The share of the examples that the run uses, where there are more than it could reach.
     data_share: float = 1.0
     # How many checks in a row may fail to improve before the run stops; None never stops.
@@ -43,6 +46,14 @@ class Plan(msgspec.Struct, kw_only=True):
         return self.learning_rate * max(0.0, min(0.03 + progress * 30, 1, (1 - progress) / 0.8))
 
 
+class FineTuningHabits(msgspec.Struct, frozen=True, kw_only=True):
+    learning_rate: float
+    dropout: float
+    epochs: int
+    rehearsal: float
+    change_kept: float
+
+
 class Habits(msgspec.Struct, frozen=True, kw_only=True):
     """What suits one task, as found on validation data."""
 
@@ -51,9 +62,7 @@ class Habits(msgspec.Struct, frozen=True, kw_only=True):
     dropout: float
     # Tokens in a batch, over the square root of all the tokens seen.
     batch: float
-    fine_tuning_rate: float
-    fine_tuning_dropout: float
-    fine_tuning_epochs: int
+    fine_tuning: FineTuningHabits
 
 
 class Workload(msgspec.Struct, frozen=True):
@@ -128,20 +137,22 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
 
 def fine_tuning_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     """A few gentle passes, which end early once held-out data stops improving."""
-    epochs = _clamp(
-        _FINE_TUNING_TOKENS // work.tokens, habits.fine_tuning_epochs, _MOST_FINE_TUNING_EPOCHS
-    )
+    usual = habits.fine_tuning
+    epochs = _clamp(_FINE_TUNING_TOKENS // work.tokens, usual.epochs, _MOST_FINE_TUNING_EPOCHS)
+    rehearsal = usual.rehearsal if options.rehearsal is None else options.rehearsal
+    with_old = Workload(round(work.tokens * (1 + rehearsal)), work.weights)
     plan = Plan(
-        seconds=work.seconds(options),
+        seconds=with_old.seconds(options),
         epochs=options.epochs or epochs,
         batch_tokens=_clamp(work.tokens // 8, 256, 2048),
-        learning_rate=habits.fine_tuning_rate,
+        learning_rate=usual.learning_rate,
         weight_decay=0.0,
-        dropout=habits.fine_tuning_dropout,
+        dropout=usual.dropout,
         # Otherwise Adam would move the tokens that the new data lacks as fast as those it has.
         adam_epsilon=1e-4,
-        rehearsal=1.0,
-        data_share=work.reachable_share(options),
+        rehearsal=rehearsal,
+        change_kept=usual.change_kept if rehearsal else 1.0,
+        data_share=with_old.reachable_share(options),
         patience=None if options.epochs else 4,
     )
     return overridden(plan, options)

@@ -135,8 +135,10 @@ class _Run(Generic[Example]):
     def finish(self) -> None:
         record, recipe = self._checkpoint.record, self._recipe
         manifest = Manifest(task=recipe.predictor.task, settings=record.settings)
-        self._train(ModelFolder(manifest, self._checkpoint.assets))
-        position, weights = record.position, self._checkpoint.best
+        position, weights = (
+            record.position,
+            self._train(ModelFolder(manifest, self._checkpoint.assets)),
+        )
         manifest.training = {
             "examples": len(self._examples),
             "epochs": round(position.checks[-1].epochs, 2),
@@ -154,7 +156,8 @@ class _Run(Generic[Example]):
         self._exported(ModelFolder(manifest, files)).write(self._job.out)
         say(f"Wrote {self._job.out}.")
 
-    def _train(self, model: ModelFolder) -> None:
+    def _train(self, model: ModelFolder) -> dict[str, np.ndarray]:
+        """The finished weights."""
         machine.start_keras()
         import keras
 
@@ -169,12 +172,17 @@ class _Run(Generic[Example]):
         if self._tuning:
             tokenizer = load_tokenizer(model.read(TOKENIZER_FILE))
             network.assign_weights(self._tuning.first_weights(tokenizer, self._examples))
+        first = network.read_weights()
         batches = self._epochs(model, plan), self._validation(model, plan)
         minutes = f"up to {(plan.seconds or 0) / 60:.3g} minutes"
         budget = minutes if plan.seconds else f"{plan.epochs} epochs"
         parameters = sum(math.prod(variable.shape) for variable in network.trainable_variables)
         say(f"Training {parameters:,} parameters in {network.compute_dtype} for {budget}.")
         Trainer(network, *batches, checkpoint, self._job.out, is_fresh=not self._tuning).run()
+        undone = 1 - plan.change_kept
+        return {
+            name: best + undone * (first[name] - best) for name, best in checkpoint.best.items()
+        }
 
     def _epochs(self, model: ModelFolder, plan: Plan) -> Callable[[int], Sequence[Batch]]:
         """Each epoch has all the examples, and a fresh draw of those to rehearse."""

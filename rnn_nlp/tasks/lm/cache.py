@@ -4,8 +4,8 @@ import numpy as np
 
 SIZE = 2000
 # Chosen on the validation split of the Penn Treebank.
-SHARPNESS = 12.0
-WEIGHT = 0.12
+SHARPNESS = 10.0
+WEIGHT = 0.14
 _BLOCK = 256
 
 

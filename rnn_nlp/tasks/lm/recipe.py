@@ -14,7 +14,14 @@ from rnn_nlp.tasks.lm.feed import WindowFeed
 from rnn_nlp.tasks.lm.predictor import LanguageModel
 from rnn_nlp.tasks.lm.settings import LanguageOptions, Settings
 from rnn_nlp.training.options import Reading
-from rnn_nlp.training.plan import Habits, Plan, Workload, largest_that_pays, learnable_vocab
+from rnn_nlp.training.plan import (
+    FineTuningHabits,
+    Habits,
+    Plan,
+    Workload,
+    largest_that_pays,
+    learnable_vocab,
+)
 from rnn_nlp.training.recipe import Recipe, Role
 
 if TYPE_CHECKING:
@@ -44,9 +51,9 @@ class LanguageRecipe(Recipe[str]):
         learning_rate=8e-3,
         dropout=0.08,
         batch=0.8,
-        fine_tuning_rate=2e-3,
-        fine_tuning_dropout=0.1,
-        fine_tuning_epochs=8,
+        fine_tuning=FineTuningHabits(
+            learning_rate=1.5e-3, dropout=0.1, epochs=10, rehearsal=2, change_kept=0.8
+        ),
     )
     held_out = (0.05, 200)
     fixed_by_base = (*Recipe.fixed_by_base, "unit")

@@ -19,7 +19,14 @@ from rnn_nlp.tasks.translation.predictor import Translator
 from rnn_nlp.tasks.translation.settings import PairReading, Settings, TranslationOptions
 from rnn_nlp.tasks.translation.slots import SYMBOLS, plain
 from rnn_nlp.tasks.translation.source import SourceReader
-from rnn_nlp.training.plan import Habits, Plan, Workload, largest_that_pays, learnable_vocab
+from rnn_nlp.training.plan import (
+    FineTuningHabits,
+    Habits,
+    Plan,
+    Workload,
+    largest_that_pays,
+    learnable_vocab,
+)
 from rnn_nlp.training.recipe import Recipe, Role
 
 if TYPE_CHECKING:
@@ -48,9 +55,9 @@ class TranslationRecipe(Recipe[Pair]):
         learning_rate=1e-2,
         dropout=0.05,
         batch=2.5,
-        fine_tuning_rate=1e-3,
-        fine_tuning_dropout=0,
-        fine_tuning_epochs=4,
+        fine_tuning=FineTuningHabits(
+            learning_rate=1e-3, dropout=0, epochs=4, rehearsal=1, change_kept=1
+        ),
     )
     held_out = (0.05, 500)
     reference = Path(__file__).with_name("reference.py")
