@@ -6,6 +6,7 @@ import pytest
 import tensorflow_datasets as tfds
 
 from rnn_nlp import InputError
+from rnn_nlp.data.passages import read_passages
 from rnn_nlp.data.tfds import read_records
 from tests import toy
 
@@ -64,6 +65,7 @@ def test_a_translation_set_is_evaluated_in_the_chosen_direction(data_dir, toy_mo
 def test_the_default_is_the_train_split_and_labels_keep_their_names(data_dir, monkeypatch):
     monkeypatch.setattr(tfds.core.constants, "DATA_DIR", str(data_dir))
     assert list(read_records("tfds:like_imdb")) == [{"text": "crème", "label": "pos"}]
+    assert list(read_passages(["tfds:like_imdb"], None).examples) == ["crème\n"]
     assert [list(record) for record in read_records("tfds:like_wmt")] == [["de", "en"]] * 20
 
 
