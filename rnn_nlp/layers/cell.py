@@ -47,7 +47,9 @@ class Cell(keras.Layer):
 
     def call(self, inputs: Tensor, states: State) -> tuple[Tensor, State]:
         """(batch, input width) -> (batch, width). This also fits `keras.layers.RNN`."""
-        return self.step(self.project(inputs), tuple(states))
+        output, following = self.step(self.project(inputs), tuple(states))
+        # That layer passes a list, and JAX insists on getting the same type back.
+        return output, type(states)(following)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "width": self.width}
