@@ -26,8 +26,10 @@ _TOKENIZER_CHARACTERS = 10_000_000
 class Feed(Protocol):
     """Examples that are ready to be batched."""
 
-    def batches(self, chosen: np.ndarray, rng: np.random.Generator) -> Sequence[Batch]:
-        """One pass over the examples with these numbers."""
+    def batches(
+        self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
+    ) -> Sequence[Batch]:
+        """One pass over the examples with these numbers, of which the last `rehearsed` are old."""
 
 
 class Recipe(Generic[Example]):

@@ -198,7 +198,7 @@ class _Run(Generic[Example]):
         def epoch(number: int) -> Sequence[Batch]:
             rng = np.random.default_rng([plan.seed, number])
             mixed_in = np.resize(rng.permutation(old), rehearsed) + new
-            return feed.batches(np.concatenate([np.arange(new), mixed_in]), rng)
+            return feed.batches(np.concatenate([np.arange(new), mixed_in]), rng, rehearsed)
 
         return epoch
 

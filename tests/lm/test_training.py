@@ -91,7 +91,7 @@ def test_other_units_train_and_learn_new_words(unit, tmp_path):
     assert tokens == (list("The cat\n") if unit == "characters" else [" The", " cat", "\n"])
     new = write(tmp_path / "b.txt", toy.verse(300, seed=1, nouns=["ёж"]))
     tuned = rnn_nlp.finetune("lm", new, model=tmp_path / "base", out=tmp_path / "tuned")
-    assert "ёж" in tuned.generate("The", max_tokens=400, seed=0)
+    assert "ёж" in "".join(tuned.samples("The", 40, max_tokens=30, seed=0))
     assert len(tuned.tokenizer) - len(base.tokenizer) == (2 if unit == "characters" else 1)
 
 
@@ -104,7 +104,7 @@ def test_without_old_data_the_models_own_text_keeps_it_from_forgetting(verse_mod
         rnn_nlp.finetune("lm", new, model=verse_model, out=tmp_path / name, rehearsal=share)
         for name, share in (("kept", None), ("free", 0))
     )
-    assert "zorblet" in kept.generate("The", max_tokens=200, seed=0)
+    assert sum("zorblet" in text for text in kept.samples("The", 40, max_tokens=5, seed=0)) > 10
     before, after, unguarded = (
         m.evaluate(old)["bits_per_byte"] for m in (rnn_nlp.load(verse_model), kept, free)
     )

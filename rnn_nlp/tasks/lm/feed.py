@@ -12,6 +12,8 @@ from rnn_nlp.data.tokenizer import PAD, Tokenizer
 
 # Prediction starts from an empty state, so training does now and then too.
 _FORGETTING_SHARE = 0.02
+# In fine-tuning only the new text does, and often, so that a short prompt gets the new style.
+_NEW_TEXT_FORGETTING_SHARE = 0.2
 _VALIDATION_STREAM = 400
 
 
@@ -40,7 +42,9 @@ class WindowFeed:
             self._tokens = np.memmap(file, dtype, mode="r")
         self._ends = self._lengths.cumsum()
 
-    def batches(self, chosen: np.ndarray, rng: np.random.Generator) -> Sequence[Batch]:
+    def batches(
+        self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
+    ) -> Sequence[Batch]:
         ends = self._lengths[chosen].cumsum()
         total, window = int(ends[-1]), self._window
         rows = min(
@@ -60,9 +64,11 @@ class WindowFeed:
             ids = self._tokens[self._ends[chosen[passages]] - ends[passages] + turned]
             is_past_end = (times >= stream_length) | (places >= total)
             draws = np.random.default_rng([seed, number]).random((rows, 1))
+            is_new = passages[:, :1] < len(chosen) - rehearsed
+            forgetting = _NEW_TEXT_FORGETTING_SHARE * is_new if rehearsed else _FORGETTING_SHARE
             return {
                 "target": np.where(is_past_end, PAD, ids).astype(np.int32),
-                "remember": (draws >= _FORGETTING_SHARE * self._training).astype(np.float32),
+                "remember": (draws >= forgetting * self._training).astype(np.float32),
             }
 
         return Mapped(batch, range(count))

@@ -54,7 +54,9 @@ class PairFeed:
             say(f"Only the first {LONGEST_PAIR} tokens are used of {cut:,} pairs that are longer.")
         self._lengths = np.minimum(self._lengths, LONGEST_PAIR)
 
-    def batches(self, chosen: np.ndarray, rng: np.random.Generator) -> Sequence[Batch]:
+    def batches(
+        self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
+    ) -> Sequence[Batch]:
         groups = batches_by_length(self._lengths[chosen], self._batch_tokens, rng)
         return Mapped(lambda group: self._batch(chosen[group]), groups)
 
