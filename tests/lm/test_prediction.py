@@ -137,6 +137,7 @@ def test_fine_tuning_the_ready_model_learns_a_word_and_forgets_little(lm, tmp_pa
     (tmp_path / "notes.txt").write_text(toy.verse(200, seed=0, nouns=["zorblet", "cat"]))
     tuned = rnn_nlp.finetune("lm", tmp_path / "notes.txt", out=tmp_path / "out")
     assert "zorblet" in "".join(tuned.samples("The", 32, seed=0, max_tokens=20))
+    assert sum("star" in text for text in tuned.samples("The", 100, max_tokens=12, seed=0)) > 35
     scores = {name: found["bits_per_byte"] for name, found in tuned.manifest.scores.items()}
     assert scores["new_after"] < 0.5 * scores["new_before"]
     assert scores["old_after"] < 1.03 * scores["old_before"]
