@@ -45,7 +45,7 @@ def test_without_old_data_it_stays_close_to_the_base_model(toy_model, new_data, 
     )
     old = toy.unseen_pairs(100)
     assert bleu(kept, toy.pairs(50, seed=3, **NEW)) > 85
-    assert bleu(kept, old) > max(80, bleu(free, old) + 5)
+    assert bleu(kept, old) >= max(95, bleu(free, old))
 
 
 def test_the_ready_model_learns_a_term_and_can_be_fine_tuned_again(tmp_path):
