@@ -20,6 +20,10 @@ CREDITS = [
     Credit("Self-dialogue Corpus", "Krause, Fainberg et al. 2017", "BSD-3-Clause"),
     Credit("Schema-Guided Dialogue", "Rastogi et al. 2019", "CC BY-SA 4.0"),
 ]
+GOEMOTIONS = Credit("GoEmotions", "Google; Demszky et al. 2020", "CC BY 4.0")
+SYMSPELL = Credit(
+    "SymSpell's word list", "Wolf Garbe, from Google Books Ngrams and SCOWL", "MIT; CC BY 3.0"
+)
 
 # WikiText spaces out its punctuation; these put it back, in order.
 WIKITEXT_REPAIRS = [
@@ -48,14 +52,34 @@ def wikitext_paragraphs(data: Path) -> Iterator[str]:
             yield line
 
 
+def labelled(path: Path) -> list[tuple[str, str]]:
+    """The texts and labels of a gzipped CSV file."""
+    with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+        return [(row["text"], row["label"]) for row in csv.DictReader(file)]
+
+
 def reviews(data: Path) -> list[str]:
     """DynaSent's sentences from reviews."""
-    with gzip.open(data / "dynasent/train.csv.gz", "rt", encoding="utf-8", newline="") as file:
-        return [row["text"] for row in csv.DictReader(file)]
+    return [text for text, _ in labelled(data / "dynasent/train.csv.gz")]
 
 
-def web_sentences(data: Path) -> Iterator[str]:
-    """The raw training sentences of the English Web Treebank."""
+def web_sentences(data: Path, genre: str = "") -> Iterator[str]:
+    """The raw training sentences of the English Web Treebank, or of one genre such as `email`."""
+    is_wanted = True
     for line in lines(data / "ewt_pos/train.conllu.gz"):
-        if line.startswith("# text = "):
+        if line.startswith("# sent_id = "):
+            is_wanted = line.startswith(f"# sent_id = {genre}")
+        elif is_wanted and line.startswith("# text = "):
             yield line.removeprefix("# text = ")
+
+
+def web_words(data: Path, part_of_speech: str) -> list[str]:
+    """The words that the treebank's training sentences use as this part of speech."""
+    rows = (line.split("\t") for line in lines(data / "ewt_pos/train.conllu.gz"))
+    return [row[1] for row in rows if row[3:4] == [part_of_speech]]
+
+
+def word_counts(data: Path) -> dict[str, int]:
+    """SymSpell's words, the most frequent first."""
+    rows = (line.removeprefix("\ufeff").split() for line in lines(data / "words/frequency.txt.gz"))
+    return {word: int(count) for word, count in rows}

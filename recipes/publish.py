@@ -9,8 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from rnn_nlp import api, machine
-from rnn_nlp.runtime.folder import REHEARSAL_FILE, WEIGHTS_FILE, Credit, ModelFolder
-from rnn_nlp.training.finetuning import pack_examples
+from rnn_nlp.runtime.folder import REHEARSAL_FILE, WEIGHTS_FILE, Credit, ModelFolder, pack
 
 # The strictest terms among the sources ask that adaptations be shared alike.
 LICENCE = "CC BY-SA 4.0"
@@ -50,11 +49,11 @@ def as_ready_model(
 
     model = ModelFolder.open(trained)
     files = model.read_all()
-    weights = safetensors.numpy.load(files[WEIGHTS_FILE])
+    weights = model.weights()
     files[WEIGHTS_FILE] = safetensors.numpy.save(
         {k: v.astype(np.float16) for k, v in weights.items()}
     )
-    files[REHEARSAL_FILE] = pack_examples(rehearsal)
+    files[REHEARSAL_FILE] = pack(list(rehearsal))
     model.manifest.licence, model.manifest.credits = LICENCE, credits
     recipe = api.recipe_for(model.manifest.task)
     return with_best_graph(recipe, ModelFolder(model.manifest, files), rehearsal)

@@ -16,15 +16,24 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike]
 
 # Each task's name, which is also its app's, and its folder under `tasks`.
-TASKS = {"translate": "translation", "lm": "lm"}
+TASKS = {
+    "translate": "translation",
+    "lm": "lm",
+    "keyboard": "keyboard",
+    "sentiment": "sentiment",
+    "tag": "tagging",
+}
 
 
-def load(model: PathLike) -> Any:
-    """The predictor for a ready model's name or a model folder."""
+def load(model: PathLike, **options: Any) -> Any:
+    """The predictor for a ready model's name or a model folder.
+
+    A keyboard takes the options `profile`, `incognito` and `offensive`.
+    """
     from rnn_nlp.runtime.folder import ModelFolder
 
     folder = ModelFolder.open(model)
-    return _task_part(folder.manifest.task, "predictor:PREDICTOR")(folder)
+    return _task_part(folder.manifest.task, "predictor:PREDICTOR")(folder, **options)
 
 
 def train(
@@ -121,14 +130,16 @@ def _run(
     resume: bool,
     options: dict[str, Any],
 ) -> Any:
+    from rnn_nlp.training import workflow
     from rnn_nlp.training.options import parse_options
-    from rnn_nlp.training.workflow import Job
+    from rnn_nlp.training.preparation import Job
 
     if not data:
         raise InputError("there is no data", "Name a file or a folder")
     # Options such as `target` name files, and may do so in any way that `data` may.
     options = {k: _paths(v) if v and k.endswith("target") else v for k, v in options.items()}
-    Job(
+    options = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
+    job = Job(
         recipe=recipe,
         options=parse_options(recipe.options, Path(config) if config else None, options),
         data=_paths(data),
@@ -137,5 +148,6 @@ def _run(
         base=base,
         out=Path(out),
         resume=resume,
-    ).run()
+    )
+    workflow.run(job)
     return load(out)

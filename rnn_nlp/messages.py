@@ -14,6 +14,18 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def printable(text: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return (
+        text if text.isprintable() else "".join(c if _is_shown(c) else ascii(c)[1:-1] for c in text)
+    )
+
+
+def _is_shown(character: str) -> bool:
+    # Emoji, Persian and French need their joiners and their no-break spaces.
+    return character.isprintable() or character in "\t\u200c\u200d\xa0\u202f\u3000"
+
+
 @contextlib.contextmanager
 def native_logs_hidden() -> Iterator[None]:
     """Drop what TensorFlow and LiteRT write straight to file descriptor 2."""

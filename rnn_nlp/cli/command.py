@@ -10,9 +10,12 @@ import msgspec
 from cyclopts import App, CycloptsError, Parameter
 
 from rnn_nlp.errors import InputError
-from rnn_nlp.messages import say
+from rnn_nlp.messages import printable, say
 
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
+
+_MOST_COLUMNS = 10
+_LONGEST_CELL = 300
 
 
 def new_app(name: str, description: str) -> App:
@@ -63,14 +66,35 @@ def _lines(report: dict[str, Any], indent: str) -> list[str]:
     lines = []
     for key, value in report.items():
         if isinstance(value, dict | list) and value:
-            lines.append(f"{indent}{key}:")
-            if isinstance(value, dict):
-                lines += _lines(value, indent + "  ")
-            else:
+            lines.append(f"{indent}{_cell(key)}:")
+            if isinstance(value, list):
                 lines += [f"{indent}  - {_cell(item)}" for item in value]
+            else:
+                lines += _grid(value, indent + "  ") or _lines(value, indent + "  ")
         elif value not in (None, {}, []):
-            lines.append(f"{indent}{key}: {_cell(value)}")
+            lines.append(f"{indent}{_cell(key)}: {_cell(value)}")
     return lines
+
+
+def _grid(rows: dict[str, Any], indent: str) -> list[str]:
+    """Rows of numbers as aligned columns. Nothing for other values, or for too many columns."""
+    if not all(isinstance(row, dict) for row in rows.values()):
+        return []
+    columns = list(dict.fromkeys(name for row in rows.values() for name in row))
+    columns = [name for name in rows if name in columns] + [n for n in columns if n not in rows]
+    values = [value for row in rows.values() for value in row.values()]
+    if len(columns) > _MOST_COLUMNS or not all(isinstance(v, int | float) for v in values):
+        return []
+    from rich.cells import cell_len
+
+    table = [["", *columns], *([key, *(r.get(c, "-") for c in columns)] for key, r in rows.items())]
+    cells = [list(map(_cell, row)) for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = (
+        [cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        for row in cells
+    )
+    return [(indent + "  ".join(row)).rstrip() for row in padded]
 
 
 def _cell(value: Any) -> str:
@@ -80,5 +104,5 @@ def _cell(value: Any) -> str:
         return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
     if type(value) is int:
         return f"{value:,}"
-    # Text from a file must not steer the terminal.
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    text = str(value)
+    return printable(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import queue
 import shutil
 import sys
@@ -34,6 +35,9 @@ class Streams:
     input: Path | None = None
     output: Path | None = None
     encoding: str | None = None
+
+    def is_interactive(self) -> bool:
+        return not self.input and bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
 
     def chunks(self, texts: Sequence[str]) -> Iterator[list[str]]:
         """The texts, the file, standard input or a prompt's answers, in lists to work on."""
@@ -80,9 +84,12 @@ class Streams:
 
 
 def require_not_an_input(output: Path, *inputs: Path | None) -> None:
-    for path in inputs:
-        if path and path.exists() and output.exists() and output.samefile(path):
-            raise InputError("writing here would destroy an input", "Choose another name", output)
+    """Refuse a file that is one of these, or that standard input comes from."""
+    read = [path.stat() for path in inputs if path and path.exists()]
+    with contextlib.suppress(OSError):
+        read.append(os.fstat(0))
+    if output.is_file() and any(os.path.samestat(output.stat(), other) for other in read):
+        raise InputError("writing here would destroy an input", "Choose another name", output)
 
 
 def _prompted() -> Iterator[list[str]]:

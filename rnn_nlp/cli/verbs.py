@@ -10,7 +10,8 @@ from cyclopts import App, Parameter
 
 from rnn_nlp import api
 from rnn_nlp.cli.command import Json, show
-from rnn_nlp.runtime.folder import ModelFolder, Scores
+from rnn_nlp.messages import say
+from rnn_nlp.runtime.folder import ModelFolder
 from rnn_nlp.runtime.predictor import Predictor
 
 Kind = TypeVar("Kind", bound=Predictor)
@@ -43,8 +44,8 @@ class Run:
     resume: bool = False
 
 
-def open_model(kind: type[Kind], model: str | None) -> Kind:
-    return kind(ModelFolder.open(model or kind.ready_model, kind.task))
+def open_model(kind: type[Kind], model: str | None, **options: Any) -> Kind:
+    return kind(ModelFolder.open(model or kind.ready_model, kind.task), **options)
 
 
 def evaluation(
@@ -52,8 +53,10 @@ def evaluation(
 ) -> dict[str, Any]:
     """What `evaluate` prints. Each app defines that verb, since its flags differ."""
     corpus = api.recipe_for(predictor.task).read(data, reading)
-    scores: Scores = predictor.evaluate(corpus.examples, **settings)
-    return {**scores, "examples": len(corpus.examples), "skipped": dict(corpus.skipped)}
+    for note in corpus.notes:
+        say(note)
+    report = predictor.report(corpus.examples, **settings)
+    return {**report, "examples": len(corpus.examples), "skipped": dict(corpus.skipped)}
 
 
 def add_shared_verbs(
@@ -98,9 +101,11 @@ def add_shared_verbs(
     def check(data: Data, /, *, flags: Reading = None, as_json: Json = False) -> None:
         recipe = api.recipe_for(task)
         corpus = recipe.read(data, flags or reading())
-        first = [[text.strip()[:200] for text in recipe.texts(one)] for one in corpus.examples[:3]]
         counts = {"examples": len(corpus.examples), "skipped": dict(corpus.skipped)}
-        show({**counts, "files": corpus.files, "first": first}, as_json)
+        notes = {"notes": corpus.notes} if corpus.notes else {}
+        show(
+            {**counts, **notes, "files": corpus.files, **recipe.overview(corpus.examples)}, as_json
+        )
 
     @verb("Show a model's size, scores, data and licence.", "--model my_model")
     def info(*, model: Model = None, as_json: Json = False) -> None:

@@ -44,7 +44,7 @@ def round_shapes_up(batch: Batch, least_time: int = 8) -> Batch:
     """Pad to one of few shapes, for a backend that compiles once for each shape."""
     rows = max(len(array) for array in batch.values())
     time = max(least_time, *(array.shape[1] for array in batch.values()))
-    shape = [_round_up(rows), _round_up(time)]
+    shape = [round_up(rows), round_up(time)]
     return {
         name: np.pad(
             array, [(0, want - have) for want, have in zip(shape, array.shape, strict=True)]
@@ -53,7 +53,7 @@ def round_shapes_up(batch: Batch, least_time: int = 8) -> Batch:
     }
 
 
-def _round_up(size: int) -> int:
+def round_up(size: int) -> int:
     """The next of 1, 2, 3, 4, 6, 8, 12, 16, 24..."""
     power = 1 << (size - 1).bit_length()
     return power * 3 // 4 if size <= power * 3 // 4 else power

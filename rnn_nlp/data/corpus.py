@@ -22,11 +22,13 @@ class Corpus(Generic[Example]):
     files: dict[str, str] = field(default_factory=dict)
     # For each reason, how many rows were left out.
     skipped: Counter[str] = field(default_factory=Counter)
+    # Whole sentences on what was merged or changed.
+    notes: list[str] = field(default_factory=list)
 
     def summary(self, noun: str) -> str:
         files = "1 file" if len(self.files) == 1 else f"{len(self.files):,} files"
         skips = "".join(f"; skipped {count:,} ({why})" for why, count in self.skipped.items())
-        return f"Read {len(self.examples):,} {noun} from {files}{skips}."
+        return " ".join([f"Read {len(self.examples):,} {noun} from {files}{skips}.", *self.notes])
 
 
 class Mapped(Sequence[Example]):
@@ -84,14 +86,43 @@ def hold_out(
 
     Too few examples to spare any give an empty second part.
     """
+    draws = _draws(examples, key, seed)
+    groups = np.unique(draws)
+    return _parted(examples, np.isin(draws, groups[: min(round(len(groups) * share), most)]))
+
+
+def hold_out_of_each(
+    examples: Sequence[Example],
+    labels: Sequence[str],
+    key: Callable[[Example], str],
+    *,
+    share: float,
+    most: int,
+    seed: int,
+) -> tuple[Sequence[Example], Sequence[Example]]:
+    """Like `hold_out`, but both parts get every label that has two different examples."""
+    draws, share = _draws(examples, key, seed), min(share, most / max(len(examples), 1))
+    numbers = np.unique(np.array(labels, object), return_inverse=True)[1]
+    held = np.zeros(len(examples), bool)
+    for number in np.unique(numbers):
+        groups = np.unique(draws[numbers == number])
+        held |= np.isin(draws, groups[: max(round(len(groups) * share), len(groups) > 1)])
+    # A text that has two labels may have taken all of a rare label's examples with it.
+    return _parted(examples, held & np.isin(numbers, numbers[~held]))
+
+
+def _draws(examples: Sequence[Example], key: Callable[[Example], str], seed: int) -> np.ndarray:
+    """A random number for each example, the same for equal keys."""
 
     def draw(example: Example) -> int:
         digest = hashlib.blake2b(f"{seed} {key(example)}".encode(), digest_size=7).digest()
         return int.from_bytes(digest)
 
-    draws = np.fromiter(map(draw, examples), np.int64, len(examples))
-    groups = np.unique(draws)
-    held = np.isin(draws, groups[: min(round(len(groups) * share), most)])
-    return Mapped(examples.__getitem__, np.flatnonzero(~held)), Mapped(
-        examples.__getitem__, np.flatnonzero(held)
-    )
+    return np.fromiter(map(draw, examples), np.int64, len(examples))
+
+
+def _parted(
+    examples: Sequence[Example], held: np.ndarray
+) -> tuple[Sequence[Example], Sequence[Example]]:
+    kept, held_out = (Mapped(examples.__getitem__, np.flatnonzero(part)) for part in (~held, held))
+    return kept, held_out

@@ -15,7 +15,8 @@ Row = tuple[int, list[str]]
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 # A spreadsheet quotes a cell whole, and doubles the quotes inside it.
-_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"\t]|"")*+"(?![^\t\n])')
+# With both a tab and a line break inside, it would more likely be two stray quotes.
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?![^\t\n])')
 
 
 def split_rows(lines: Sequence[str], path: Path) -> tuple[str, list[Row]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rnn_nlp.data.corpus import Corpus
-from rnn_nlp.data.tables import Table, read_tables
+from rnn_nlp.data.tables import HEADER_REACH, Table, read_tables
 from rnn_nlp.data.text import find_files, read_lines
 from rnn_nlp.errors import InputError
 
@@ -15,7 +15,6 @@ Pair = tuple[str, str]
 _SOURCE_NAMES = {"source", "src", "original", "input", "term", "from"}
 _TARGET_NAMES = {"target", "tgt", "trg", "translation", "translated", "output", "to"}
 _HEADER_LOCALES = ("en", "de", "es", "fr", "it", "nl", "pl", "pt", "ru", "ja", "zh")
-_HEADER_REACH = 10
 _COLUMN_FLAGS = "Choose two with --source-column and --target-column"
 
 
@@ -68,7 +67,7 @@ def read_pair_tables(
         corpus.skipped += table.skipped
         rows = ((cells[chosen[0]], cells[chosen[1]]) for _, cells in table.rows)
         pairs += _complete(rows, corpus.skipped)
-        source, target = (repr(table.header[at]) if table.header else at + 1 for at in chosen)
+        source, target = map(table.title, chosen)
         corpus.files[table.name] = f"{table.format}; from column {source} to column {target}"
     return corpus
 
@@ -86,14 +85,14 @@ def _complete(pairs: Iterable[Pair], skipped: Counter[str]) -> Iterable[Pair]:
 def _find_header(table: Table, columns: tuple[str | None, str | None]) -> None:
     """A header names languages or sides. Single cells above the first full row are titles."""
     named = {name.strip().casefold() for name in columns if name and not name.isdecimal()}
-    for at, (_, cells) in enumerate(table.rows[:_HEADER_REACH]):
+    for at, (_, cells) in enumerate(table.rows[:HEADER_REACH]):
         titles = [cell.strip().casefold() for cell in cells if cell.strip()]
         if named & set(titles) or sum(map(_names_a_side, set(titles))) >= 2:
             table.take_header(at)
             return
         if len(titles) >= 2:
             break
-    widths = [len(cells) for _, cells in table.rows[:_HEADER_REACH]]
+    widths = [len(cells) for _, cells in table.rows[:HEADER_REACH]]
     table.drop_titles(next((at for at, width in enumerate(widths) if width > 1), 0))
 
 
@@ -165,12 +164,8 @@ def _holds_words(rows: list[list[str]], column: int) -> bool:
 
 
 def _require_even_rows(table: Table, needed: int) -> None:
-    """Extra cells are ignored after tabs. After commas they mean that a text was cut up."""
-    usual = len(table.header or ()) or Counter(len(c) for _, c in table.rows).most_common(1)[0][0]
     for number, cells in table.rows:
         if len(cells) < needed:
             cause = f"expected {needed} columns ({table.format}), found {len(cells)}"
             raise InputError(cause, "Separate the text and its translation", table.name, number)
-        if any(map(str.strip, cells[usual:])) and table.format.endswith(("commas", "semicolons")):
-            cause = f"expected {usual} columns ({table.format}), found {len(cells)}"
-            raise InputError(cause, "Put quotes around a text that holds one", table.name, number)
+    table.require_whole_cells()

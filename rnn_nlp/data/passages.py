@@ -4,6 +4,7 @@ import array
 import tempfile
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rnn_nlp.data import tfds
@@ -13,15 +14,22 @@ from rnn_nlp.errors import InputError
 
 TEXT_EXTENSIONS = {".txt", ".text", ".md", ".markdown", ".rst"}
 PASSAGE_LENGTH = 500
+_LONGEST_MESSAGE = 20_000
 
 
-def read_passages(sources: Sequence[str], encoding: str | None) -> Corpus[str]:
-    """Joined, the passages are the files' text, with LF after every line."""
+def read_passages(
+    sources: Sequence[str], encoding: str | None, *, as_messages: bool = False
+) -> Corpus[str]:
+    """Joined, the passages are the files' text, with LF after every line.
+
+    `as_messages` makes each line that is not blank a passage of its own.
+    """
     spool = _Spool()
     corpus: Corpus[str] = Corpus([])
     for name, lines in _documents(sources, encoding):
         first, line_count, has_text = len(spool), 0, False
-        for passage in as_passages(f"{line}\n" for line in lines):
+        ended = (f"{line}\n" for line in lines)
+        for passage in _messages(ended, corpus.skipped) if as_messages else as_passages(ended):
             spool.append(passage)
             line_count += passage.count("\n")
             has_text = has_text or not passage.isspace()
@@ -50,6 +58,16 @@ def as_passages(lines: Iterable[str]) -> Iterator[str]:
             pending = ""
     if pending:
         yield pending
+
+
+def _messages(texts: Iterable[str], skipped: Counter[str]) -> Iterator[str]:
+    for line in (line.strip() for text in texts for line in text[:-1].split("\n")):
+        if not line:
+            skipped["blank"] += 1
+        elif len(line) > _LONGEST_MESSAGE:
+            yield from as_passages([f"{line}\n"])
+        else:
+            yield f"{line}\n"
 
 
 def _documents(sources: Sequence[str], encoding: str | None) -> Iterator[tuple[str, Iterable[str]]]:

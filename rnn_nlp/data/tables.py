@@ -1,5 +1,8 @@
 """Tables of any format as rows of text."""
 
+import codecs
+import contextlib
+import io
 import itertools
 import json
 import zipfile
@@ -16,6 +19,8 @@ from rnn_nlp.errors import InputError
 
 JSON_LINES = {".jsonl", ".ndjson", ".json"}
 TABLE_EXTENSIONS = {".csv", ".tsv", ".txt", ".xlsx", *JSON_LINES}
+# How many rows from the top a header is looked for.
+HEADER_REACH = 10
 
 
 @dataclass
@@ -27,8 +32,15 @@ class Table:
     rows: list[Row]
     header: list[str] | None = None
     skipped: Counter[str] = field(default_factory=Counter)
+    # What it takes to write the table back as it was.
+    header_number: int | None = None
+    separator: str | None = None
+    has_mark: bool = False
+    sheet: str | None = None
+    records: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.every_row = self.rows
         filled = [row for row in self.rows if any(map(str.strip, row[1]))]
         self.skipped["blank"] += len(self.rows) - len(filled)
         self.rows = filled
@@ -40,7 +52,29 @@ class Table:
     def take_header(self, at: int) -> None:
         """Make row `at` the header; what stands above it is a title."""
         self.drop_titles(at)
-        self.header = [cell.strip() for cell in self.rows.pop(0)[1]]
+        self.header_number, cells = self.rows.pop(0)
+        self.header = [cell.strip() for cell in cells]
+
+    def title(self, column: int) -> str:
+        """How a message names the column."""
+        return (
+            repr(self.header[column])
+            if column < len(self.header or ()) and self.header
+            else str(column + 1)
+        )
+
+    def require_whole_cells(self) -> None:
+        """Extra cells are ignored after tabs. After commas they mean that a text was cut up."""
+        if self.separator in (None, "\t"):
+            return
+        widths = Counter(len(cells) for _, cells in self.rows)
+        usual = len(self.header or ()) or widths.most_common(1)[0][0]
+        for number, cells in self.rows:
+            if any(map(str.strip, cells[usual:])):
+                cause = f"expected {usual} columns ({self.format}), found {len(cells)}"
+                raise InputError(
+                    cause, "Put quotes around a text that holds one", self.name, number
+                )
 
     def column(self, name: str) -> int:
         """The index of the column with this name, in any letter case, or this number from 1."""
@@ -69,12 +103,20 @@ def _read_file(path: Path, encoding: str | None) -> Table:
         return _read_workbook(path)
     lines = list(read_lines(path, encoding))
     if extension(path) in JSON_LINES:
-        return _read_json_lines(lines, path)
+        return _from_records(str(path), "JSON Lines", json_records(lines, path))
     separator, rows = delimited.split_rows(lines, path)
-    return Table(str(path), f"split at {delimited.SEPARATORS.get(separator, separator)}", rows)
+    form = f"split at {delimited.SEPARATORS.get(separator, separator)}"
+    # Excel needs the byte-order mark to read UTF-8, so a table that had one keeps it.
+    with path.open("rb") if path.is_file() else io.BytesIO() as file:
+        has_mark = bool(encoding) or file.read(3) == codecs.BOM_UTF8
+    return Table(str(path), form, rows, separator=separator, has_mark=has_mark)
 
 
-def _read_json_lines(lines: list[str], path: Path) -> Table:
+def json_records(lines: list[str], path: Path) -> list[tuple[int, dict[str, Any]]]:
+    """Each line's object with its number, or those of a file that is one array."""
+    if next(filter(str.strip, lines), "").lstrip().startswith("["):
+        with contextlib.suppress(ValueError, RecursionError):
+            lines = list(map(json.dumps, json.loads("\n".join(lines))))
     records = []
     for number, line in enumerate(lines, 1):
         try:
@@ -86,7 +128,7 @@ def _read_json_lines(lines: list[str], path: Path) -> Table:
             cause = f"this line is not a JSON object ({error})"
             raise InputError(cause, "Write one {...} on each line", path, number) from None
         records.append((number, record))
-    return _from_records(str(path), "JSON Lines", records)
+    return records
 
 
 def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]]) -> Table:
@@ -95,7 +137,7 @@ def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]
     fullest_first = sorted((record for _, record in flat), key=len, reverse=True)
     header = list(dict.fromkeys(itertools.chain.from_iterable(fullest_first)))
     rows = [(number, [_as_text(record.get(key)) for key in header]) for number, record in flat]
-    return Table(name, form, rows, header)
+    return Table(name, form, rows, header, records=dict(records))
 
 
 def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -123,7 +165,7 @@ def _read_workbook(path: Path) -> Table:
         cells = [list(map(_as_text, row)) for row in sheet.iter_rows(values_only=True)]
         width = max(map(len, cells), default=0)
         rows = [(at, row + [""] * (width - len(row))) for at, row in enumerate(cells, 1)]
-        tables.append(Table(str(path), f"sheet {sheet.title}", rows))
+        tables.append(Table(str(path), f"sheet {sheet.title}", rows, sheet=sheet.title))
     workbook.close()
     longest = max(tables, key=lambda table: len(table.rows))
     longest.skipped["on another sheet"] = sum(len(t.rows) for t in tables if t is not longest)

@@ -8,6 +8,8 @@ from typing import Self
 
 import sentencepiece
 
+from rnn_nlp import machine
+
 PAD, UNKNOWN, START, END = 0, 1, 2, 3
 FIRST_SYMBOL = 4
 TOKENIZER_FILE = "tokenizer.model"
@@ -16,6 +18,7 @@ TOKENIZER_FILE = "tokenizer.model"
 SPACE_MARK = "▁"
 # Its trainer drops longer sentences without a word.
 _LONGEST_SENTENCE = 1000
+_FEWEST_FOR_THREADS = 50
 
 
 class Tokenizer:
@@ -79,6 +82,11 @@ class Tokenizer:
         for part in rest:
             ids += self._space_mark + self._processor.encode(part)
         return ids
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        """Many texts at once, on all cores. Here `SPACE_MARK` counts as a space."""
+        threads = machine.cores() if len(texts) > _FEWEST_FOR_THREADS else 1
+        return list(self._processor.encode(list(texts), num_threads=threads))
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text. Padding, start, end and symbols give nothing."""

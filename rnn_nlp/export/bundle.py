@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from rnn_nlp.export import flatbuffer
+from rnn_nlp.export import flatbuffer, reference_encoder
 from rnn_nlp.export.convert import output_specs
 from rnn_nlp.export.model import Converted, load_signatures, with_graph
 from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Quantization
@@ -21,10 +21,10 @@ from rnn_nlp.training.recipe import Recipe
 _REFERENCE_MAIN = Path(__file__).with_name("reference_main.txt")
 _GUIDE = """# {task} model for LiteRT
 
-An app needs `model.tflite` ({size:,} bytes, quantization: {quantization}) and `tokenizer.model`, a
-SentencePiece model. The file has builtin operators only: {operators}.
+An app needs `model.tflite` ({size:,} bytes, quantization: {quantization}) and {shipped}.
+The file has builtin operators only: {operators}.
 
-`python reference.py "some text"` shows the whole loop, with LiteRT and SentencePiece alone.
+`python reference.py "some text"` shows the whole loop, without `rnn_nlp`.
 `test_vectors.json` holds text, ids and output for testing a port, and `python reference.py` checks
 them. The other files make this folder a model for `rnn_nlp`, too.
 
@@ -53,11 +53,11 @@ def write_bundle(
         ).checked()
     graph = chosen.model.read(GRAPH_FILE)
     files = chosen.model.read_all()
-    files["reference.py"] = recipe.reference.read_bytes() + _REFERENCE_MAIN.read_bytes()
+    files["reference.py"] = _reference_script(recipe).encode()
     files["test_vectors.json"] = _test_vectors(recipe, chosen.model)
     if "README.md" in files and "reference.py" not in model:
         files["MODEL_CARD.md"] = files["README.md"]
-    files["README.md"] = _guide(chosen, signatures).encode()
+    files["README.md"] = _guide(chosen, signatures, recipe.shipped).encode()
     ModelFolder(chosen.model.manifest, files).write(out)
 
     report = {
@@ -73,22 +73,33 @@ def write_bundle(
     return report
 
 
+def _reference_script(recipe: Recipe[Any]) -> str:
+    """The task's script as one file that needs nothing from this package."""
+    script, encoder, main = (
+        path.read_text(encoding="utf-8")
+        for path in (recipe.reference, Path(reference_encoder.__file__), _REFERENCE_MAIN)
+    )
+    shared = encoder.split("\n", 2)[2] + "\n"
+    return script.replace(f"from {reference_encoder.__name__} import Encoder\n", shared) + main
+
+
 def _test_vectors(recipe: Recipe[Any], model: ModelFolder) -> bytes:
     # The script that runs here is the package's own, never one from a model folder.
     reference = runpy.run_path(str(recipe.reference))
     with tempfile.TemporaryDirectory() as folder:
         model.write(Path(folder))
         runner = reference["Model"](Path(folder))
-        vectors = [runner.run(recipe.texts(probe)[0].strip()) for probe in recipe.probes]
+        vectors = [runner.run(recipe.probe_text(probe)) for probe in recipe.probes]
     lines = ",\n".join(json.dumps(vector, ensure_ascii=False) for vector in vectors)
     return f"[\n{lines}\n]\n".encode()
 
 
-def _guide(converted: Converted, signatures: dict[str, Signature]) -> str:
+def _guide(converted: Converted, signatures: dict[str, Signature], shipped: str) -> str:
     manifest, graph = converted.model.manifest, converted.model.read(GRAPH_FILE)
     text = _GUIDE.format(
         task=manifest.task,
         size=len(graph),
+        shipped=shipped,
         quantization=manifest.quantization,
         operators=", ".join(sorted(flatbuffer.operators(graph))),
     )

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-import safetensors.numpy
 
 from rnn_nlp.export.convert import convert
 from rnn_nlp.export.parity import Agreement, compare
 from rnn_nlp.messages import say
-from rnn_nlp.runtime.folder import GRAPH_FILE, WEIGHTS_FILE, ModelFolder, Quantization
+from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Quantization
 from rnn_nlp.training.network import Signature, precision
 from rnn_nlp.training.recipe import Recipe
 
@@ -38,7 +37,7 @@ def load_signatures(recipe: Recipe[Any], model: ModelFolder) -> dict[str, Signat
     """The model's step functions in Keras, in float32."""
     with precision("float32"):
         network = recipe.network(model)
-    network.assign_weights(safetensors.numpy.load(model.read(WEIGHTS_FILE)))
+    network.assign_weights(model.weights())
     return network.signatures()
 
 

@@ -56,6 +56,8 @@ def _agreement(
         tensors = {key: ops.convert_to_tensor(array) for key, array in inputs.items()}
         for key, tensor in signature.function(**tensors).items():
             found, expected = outputs[key], ops.convert_to_numpy(tensor)
+            if found.dtype.kind != "f":
+                continue  # Rounding may swap the ids of a close ranking; their scores are compared.
             errors.append(np.abs(found - expected).max() / max(1, np.abs(expected).max()))
             if key == "probabilities":
                 same += list(found.argmax(axis=-1) == expected.argmax(axis=-1))

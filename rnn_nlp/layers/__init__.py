@@ -3,6 +3,8 @@
 from rnn_nlp.layers.attention import Attention
 from rnn_nlp.layers.bidirectional import Bidirectional
 from rnn_nlp.layers.cell import CELLS, Cell
+from rnn_nlp.layers.cifg import CIFGCell
+from rnn_nlp.layers.crf import CRF
 from rnn_nlp.layers.embedding import TiedEmbedding
 from rnn_nlp.layers.feed_forward import FeedForward
 from rnn_nlp.layers.gru import GRUCell
@@ -13,9 +15,11 @@ from rnn_nlp.layers.stacked import Block, Stacked
 
 __all__ = [
     "CELLS",
+    "CRF",
     "Attention",
     "Bidirectional",
     "Block",
+    "CIFGCell",
     "Cell",
     "FeedForward",
     "GRUCell",

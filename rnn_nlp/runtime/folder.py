@@ -1,12 +1,17 @@
 """The model folder: data files, and a manifest that vouches for them."""
 
+import gzip
 import hashlib
+import io
 import os
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
+import numpy as np
+import safetensors.numpy
 
 from rnn_nlp.errors import InputError
 
@@ -21,7 +26,9 @@ READY_MODELS = Path(__file__).parents[2] / "saved_models"
 Quantization = Literal["int8", "float16", "none"]
 Files = dict[str, bytes]
 Scores = dict[str, float]
-Settings = TypeVar("Settings")
+Weights = dict[str, np.ndarray]
+Kind = TypeVar("Kind")
+_MOST_UNPACKED_BYTES = 256_000_000
 # No separator and no leading dot, so a name cannot lead out of the folder.
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*\Z")]
 
@@ -109,7 +116,25 @@ class ModelFolder:
         names = self.manifest.files if isinstance(self._files, Path) else self._files
         return {name: self.read(name) for name in names}
 
-    def settings(self, kind: type[Settings]) -> Settings:
+    def weights(self, name: str = WEIGHTS_FILE) -> Weights:
+        try:
+            return safetensors.numpy.load(self.read(name))
+        except (safetensors.SafetensorError, KeyError) as error:
+            raise self.damaged(name, error) from None
+
+    def unpack(self, name: str, kind: type[Kind]) -> Kind:
+        """The content of a file that `pack` made."""
+        packed = io.BytesIO(self.read(name))
+        try:
+            text = gzip.GzipFile(fileobj=packed).read(_MOST_UNPACKED_BYTES)
+            return msgspec.json.decode(text, type=kind)
+        except (OSError, EOFError, zlib.error, UnicodeError, msgspec.DecodeError) as error:
+            raise self.damaged(name, error) from None
+
+    def damaged(self, name: str, reason: object) -> InputError:
+        return InputError(f"its {name} is damaged ({reason})", "Copy the model again", self.name)
+
+    def settings(self, kind: type[Kind]) -> Kind:
         try:
             return msgspec.convert(self.manifest.settings, kind)
         except msgspec.ValidationError as error:
@@ -120,6 +145,8 @@ class ModelFolder:
         """The manifest goes last: until it is there, the folder is no model."""
         files = self.read_all()
         folder.mkdir(parents=True, exist_ok=True)
+        # That of a stopped run, which would not vouch for the new files.
+        (folder / MANIFEST_FILE).unlink(missing_ok=True)
         for name, content in files.items():
             write_atomically(folder / name, content)
         manifest = msgspec.structs.replace(self.manifest, files=_hashes(files))
@@ -127,15 +154,21 @@ class ModelFolder:
         write_atomically(folder / MANIFEST_FILE, text + b"\n")
 
 
+def pack(value: Any) -> bytes:
+    """Gzipped JSON."""
+    return gzip.compress(msgspec.json.encode(value), 6, mtime=0)
+
+
 def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Whatever happens, `path` holds either what it did or all of `content`."""
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -50,12 +50,16 @@ class Graph:
         with native_logs_hidden():
             self._idle.put(open_session(content))
 
+    def own_session(self) -> Session:
+        """A session that the caller keeps."""
+        try:
+            return self._idle.get_nowait()
+        except queue.Empty:
+            return self._open_session(self.content)
+
     @contextlib.contextmanager
     def session(self) -> Iterator[Session]:
-        try:
-            session = self._idle.get_nowait()
-        except queue.Empty:
-            session = self._open_session(self.content)
+        session = self.own_session()
         try:
             yield session
         finally:

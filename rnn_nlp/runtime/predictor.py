@@ -1,15 +1,17 @@
 """What every loaded model can do."""
 
 import functools
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 
-from rnn_nlp.data.tokenizer import TOKENIZER_FILE, load_tokenizer
+from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer, load_tokenizer
 from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Scores
 from rnn_nlp.runtime.graph import Graph
+
+Item = TypeVar("Item", bound=Sized)
 
 
 class Predictor:
@@ -21,10 +23,6 @@ class Predictor:
     def __init__(self, folder: ModelFolder) -> None:
         self.folder = folder
         self.manifest = folder.manifest
-        try:
-            self.tokenizer = load_tokenizer(folder.read(TOKENIZER_FILE))
-        except RuntimeError:
-            raise InputError("its tokenizer is damaged", "Copy it again", folder.name) from None
 
     @functools.cached_property
     def graph(self) -> Graph:
@@ -34,6 +32,10 @@ class Predictor:
         """The task's scores on examples with known answers."""
         raise NotImplementedError
 
+    def report(self, examples: Sequence[Any], **options: Any) -> dict[str, Any]:
+        """What the verb `evaluate` shows: the scores, and any details."""
+        return self.evaluate(examples, **options)
+
     def exercise(self, examples: Sequence[Any]) -> None:
         """Run every signature on the examples, as prediction does."""
         raise NotImplementedError
@@ -42,6 +44,26 @@ class Predictor:
         """The manifest, with each file's size in bytes in place of its hash."""
         sizes = {name: len(content) for name, content in self.folder.read_all().items()}
         return {"model": self.folder.name, **msgspec.to_builtins(self.manifest), "files": sizes}
+
+
+def read_tokenizer(folder: ModelFolder) -> Tokenizer:
+    try:
+        tokenizer = load_tokenizer(folder.read(TOKENIZER_FILE))
+    except RuntimeError:
+        raise folder.damaged(TOKENIZER_FILE, "SentencePiece refuses it") from None
+    if len(tokenizer) != folder.manifest.settings.get("vocab"):
+        raise folder.damaged(TOKENIZER_FILE, "it does not fit the settings")
+    return tokenizer
+
+
+def in_portions(items: Sequence[Item], most: int = 400_000) -> Iterator[Sequence[Item]]:
+    """Runs of neighbours whose lengths add up to about `most`, so that memory stays flat."""
+    start = size = 0
+    for end, item in enumerate(items, 1):
+        size += len(item) + 8
+        if size >= most or end == len(items):
+            yield items[start:end]
+            start, size = end, 0
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

@@ -10,8 +10,9 @@ from keras import ops
 
 from rnn_nlp.data.batching import Batch
 from rnn_nlp.layers.cell import State, Tensor
+from rnn_nlp.runtime.folder import Weights
 from rnn_nlp.training import backend
-from rnn_nlp.training.network import Network, Weights
+from rnn_nlp.training.network import Network
 from rnn_nlp.training.plan import Plan
 from rnn_nlp.training.sampled_softmax import CandidateSampler
 from rnn_nlp.training.token_network import predicted_tokens

@@ -1,16 +1,10 @@
-"""What sets fine-tuning apart, for every task: new words, rehearsal, before and after."""
+"""What sets fine-tuning apart, for every task: the base's files, rehearsal, before and after."""
 
-import gzip
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, Generic
 
-import msgspec
-import numpy as np
-import safetensors.numpy
-
-from rnn_nlp.data.corpus import Example, hold_out, joined
-from rnn_nlp.data.new_pieces import add_pieces
-from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer
+from rnn_nlp.data.corpus import Example, joined
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import (
@@ -28,91 +22,68 @@ from rnn_nlp.training.recipe import Recipe
 _INVENTED_BYTES = (100_000, 2_000_000)
 
 
-def pack_examples(examples: Sequence[Any]) -> bytes:
-    """The content of a model's rehearsal file."""
-    return gzip.compress(msgspec.json.encode(list(examples)), mtime=0)
-
-
 def carried_examples(recipe: Recipe[Example], model: ModelFolder) -> list[Example]:
     """The sample that a ready model carries, and hands on to the models made from it."""
     if REHEARSAL_FILE not in model:
         return []
-    text = gzip.decompress(model.read(REHEARSAL_FILE))
-    return msgspec.json.decode(text, type=list[recipe.example_type])  # type: ignore[name-defined]
+    return model.unpack(REHEARSAL_FILE, list[recipe.example_type])  # type: ignore[name-defined]
 
 
 class FineTuning(Generic[Example]):
-    """A base model, and the old examples that keep its skills alive."""
+    """A base model, the new examples, and the old ones that keep its skills alive."""
 
     def __init__(
-        self, recipe: Recipe[Example], base: ModelFolder, old: Sequence[Example], options: Options
+        self,
+        recipe: Recipe[Example],
+        base: ModelFolder,
+        new: Sequence[Example],
+        old: Sequence[Example],
+        options: Options,
     ) -> None:
         for name in recipe.fixed_by_base:
             if getattr(options, name) not in (None, base.manifest.settings.get(name)):
                 cause = f"fine-tuning keeps the base model's {name}"
                 raise InputError(cause, "Leave that option out, or use train")
-        self.base = base
-        self._recipe = recipe
-        self._seed = options.seed or 0
-        self._before = recipe.predictor(base)
+        self._recipe, self._base, self._new, self._options = recipe, base, new, options
+        self.before = recipe.predictor(base)
         # Both are needed later, and a fault in either should show now.
         base.read(WEIGHTS_FILE)
         base.read(GRAPH_FILE)
+        self._is_same_job = recipe.is_same_job(self.before, new)
         self._has_own_old = bool(old)
-        self._old, self._old_held_out = hold_out(
-            old or carried_examples(recipe, base),
-            recipe.key,
-            share=0.1,
-            most=recipe.held_out[1],
-            seed=self._seed,
-        )
+        old = (old or carried_examples(recipe, base)) if self._is_same_job else []
+        self._old, self.old_held_out = recipe.split(old, 0.1, options.seed or 0)
 
-    def rehearsal(self, new: Sequence[Example]) -> Sequence[Example]:
+    def rehearsal(self) -> Sequence[Example]:
         """The user's earlier data, or else the base model's sample and what it makes up itself."""
         # A sample stands for a ready model, but not for what it has been taught since.
-        if self._has_own_old or (self._old and not self.base.manifest.training.get("fine_tunings")):
+        is_enough = self._old and not self._base.manifest.training.get("fine_tunings")
+        if self._has_own_old or is_enough or not self._is_same_job:
             return self._old
         least, most = _INVENTED_BYTES
-        wanted = min(max(10 * self._recipe.size(new), least), most)
-        return joined(self._old, self._recipe.invent(self._before, new, wanted, self._seed))
+        wanted = min(max(10 * self._recipe.size(self._new), least), most)
+        invented = self._recipe.invent(self.before, self._new, wanted, self._options.seed or 0)
+        return joined(self._old, invented)
 
-    def assets(self, new: Sequence[Example], rehearsal: Sequence[Example]) -> Files:
-        """The base model's files, with the new text's characters and frequent words added."""
-        recipe = self._recipe
-        texts = [list(recipe.sample_texts(examples)) for examples in (new, self._old or rehearsal)]
-        tokenizer = add_pieces(self._before.tokenizer, *texts)
-        if added := len(tokenizer) - len(self._before.tokenizer):
-            say(f"Added {added:,} new pieces to the vocabulary.")
-        carried = (
-            {REHEARSAL_FILE: self.base.read(REHEARSAL_FILE)} if REHEARSAL_FILE in self.base else {}
+    def design(self, rehearsal: Sequence[Example]) -> tuple[dict[str, Any], Files]:
+        """The base model's settings and files, with room for what the new examples bring."""
+        # The options that shape the weights are the base's; others, like a window, may differ.
+        given, base = dataclasses.asdict(self._options), self._base
+        settings = {name: given.get(name) or old for name, old in base.manifest.settings.items()}
+        changed, files = self._recipe.adapt(
+            self.before, self._new, self._old or rehearsal, self._options
         )
-        return {TOKENIZER_FILE: tokenizer.model, **carried, **recipe.adapt(self.base, new)}
-
-    def first_weights(self, tokenizer: Tokenizer, new: Sequence[Example]) -> dict[str, np.ndarray]:
-        """The base weights. A new piece starts as the mean of those that used to spell it."""
-        weights = safetensors.numpy.load(self.base.read(WEIGHTS_FILE))
-        old = self._before.tokenizer
-        spellings = [old.encode(tokenizer.decode([new])) for new in range(len(old), len(tokenizer))]
-        table, bias = weights["embedding/table"], weights["embedding/bias"]
-        weights["embedding/table"] = np.vstack(
-            [table, *(table[ids].mean(axis=0) for ids in spellings)]
-        )
-        # A bias is a log frequency. A few steps could not move it far, so it starts in its place.
-        ids = [token for text in self._recipe.sample_texts(new) for token in tokenizer.encode(text)]
-        counts = np.bincount(ids, minlength=len(tokenizer))[len(old) :]
-        shares = (counts + 0.1) / (2 * len(ids))
-        weights["embedding/bias"] = np.append(
-            bias, np.log(shares) + np.logaddexp.reduce(bias, dtype=float)
-        )
-        return weights
+        if REHEARSAL_FILE in base and self._is_same_job:
+            files[REHEARSAL_FILE] = base.read(REHEARSAL_FILE)
+        return settings | changed, files
 
     def compare(self, after: Predictor, new: Sequence[Example]) -> dict[str, Scores]:
         """Print and give both models' scores on held-out new data, and on old if there is any."""
         scores: dict[str, Scores] = {}
-        for name, examples in (("new", new), ("old", self._old_held_out)):
+        for name, examples in (("new", new), ("old", self.old_held_out)):
             if examples:
-                first, last = self._before.evaluate(examples), after.evaluate(examples)
+                first, last = (self._recipe.assess(one, examples) for one in (self.before, after))
                 scores |= {f"{name}_before": first, f"{name}_after": last}
-                changes = ", ".join(f"{key} {first[key]:g} -> {last[key]:g}" for key in first)
-                say(f"Before and after, on {name} data: {changes}")
+                changes = (f"{key} {first.get(key, 0):g} -> {last[key]:g}" for key in last)
+                say(f"Before and after, on {name} data: {', '.join(changes)}")
         return scores

@@ -11,8 +11,7 @@ from keras import ops
 from rnn_nlp.errors import InputError
 from rnn_nlp.layers import CELLS, Cell
 from rnn_nlp.layers.cell import Shape, State, Tensor
-
-Weights = dict[str, np.ndarray]
+from rnn_nlp.runtime.folder import Weights
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import msgspec
 from rnn_nlp import machine
 from rnn_nlp.training.options import Options, overridden
 
-# More passes than this only memorize, however much time there is.
 _MOST_EPOCHS = 60
+_LEAST_TOKENS_SEEN = 200_000
 # Very little data gets more passes, or there would be too few steps to learn anything.
 _MOST_FINE_TUNING_EPOCHS = 30
 _FINE_TUNING_TOKENS = 30_000
@@ -62,6 +62,8 @@ class Habits(msgspec.Struct, frozen=True, kw_only=True):
     dropout: float
     # Tokens in a batch, over the square root of all the tokens seen.
     batch: float
+    # More passes than this only memorize, however much time there is.
+    most_epochs: int = _MOST_EPOCHS
     fine_tuning: FineTuningHabits
 
 
@@ -114,7 +116,9 @@ def largest_that_pays(
 
 def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     """The more often a model sees its data, the more it is regularized."""
-    epochs = work.epochs(options)
+    # Very little data gets more passes, or there would be too few steps to learn anything.
+    most = _clamp(_LEAST_TOKENS_SEEN // work.tokens, habits.most_epochs, _MOST_EPOCHS)
+    epochs = options.epochs or min(work.epochs(options), most)
     doublings = min(max(math.log2(epochs), 0), 5.5)
     batch = options.batch_tokens or _clamp(
         round(habits.batch * math.sqrt(work.tokens * epochs)), 128, 6144
@@ -125,7 +129,7 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     steps_remembered = max(1.3 * work.tokens / batch, 250)
     plan = Plan(
         seconds=work.seconds(options),
-        epochs=options.epochs or _MOST_EPOCHS,
+        epochs=options.epochs or most,
         batch_tokens=batch,
         learning_rate=rate,
         weight_decay=1 / (rate * steps_remembered),
@@ -135,11 +139,11 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     return overridden(plan, options)
 
 
-def fine_tuning_plan(work: Workload, options: Options, habits: Habits) -> Plan:
+def fine_tuning_plan(work: Workload, options: Options, habits: Habits, *, has_old: bool) -> Plan:
     """A few gentle passes, which end early once held-out data stops improving."""
     usual = habits.fine_tuning
     epochs = _clamp(_FINE_TUNING_TOKENS // work.tokens, usual.epochs, _MOST_FINE_TUNING_EPOCHS)
-    rehearsal = usual.rehearsal if options.rehearsal is None else options.rehearsal
+    rehearsal = (options.rehearsal or usual.rehearsal) if has_old else 0.0
     with_old = Workload(round(work.tokens * (1 + rehearsal)), work.weights)
     plan = Plan(
         seconds=with_old.seconds(options),

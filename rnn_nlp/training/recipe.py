@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol
 import numpy as np
 
 from rnn_nlp.data.batching import Batch
-from rnn_nlp.data.corpus import Corpus, Example, first_characters, shuffled
+from rnn_nlp.data.corpus import Corpus, Example, first_characters, hold_out, shuffled
 from rnn_nlp.errors import InputError
-from rnn_nlp.runtime.folder import Files, ModelFolder
+from rnn_nlp.runtime.folder import Files, ModelFolder, Scores, Weights
 from rnn_nlp.runtime.predictor import Predictor
 from rnn_nlp.training.options import Options
 from rnn_nlp.training.plan import Habits, Plan, Workload
 
 if TYPE_CHECKING:
     from rnn_nlp.training.network import Network
+    from rnn_nlp.training.preparation import Preparation
 
 # Which flag named the files: DATA, --valid or --old.
 Role = Literal["data", "valid", "old"]
@@ -44,8 +45,10 @@ class Recipe(Generic[Example]):
     held_out: ClassVar[tuple[float, int]]
     # The options that fine-tuning cannot change.
     fixed_by_base: ClassVar[tuple[str, ...]] = ("cell", "layers", "width", "vocab")
-    # A script that runs an export with LiteRT and SentencePiece alone.
+    # A script that runs an export without this package.
     reference: ClassVar[Path]
+    # The files that an app needs beside model.tflite, in words.
+    shipped: ClassVar[str] = "`tokenizer.model`, a SentencePiece model"
     # Examples for test vectors. They are fixed, so that no user's text gets into an export.
     probes: ClassVar[Sequence[Any]]
 
@@ -68,13 +71,24 @@ class Recipe(Generic[Example]):
         """Examples with equal keys never part in a split."""
         raise NotImplementedError
 
+    def split(
+        self, examples: Sequence[Example], share: float, seed: int
+    ) -> tuple[Sequence[Example], Sequence[Example]]:
+        """The examples to learn from, and those to hold out."""
+        return hold_out(examples, self.key, share=share, most=self.held_out[1], seed=seed)
+
+    def require_learnable(
+        self, examples: Sequence[Example], held_out: Sequence[Example], base: ModelFolder | None
+    ) -> None:
+        """Refuse or warn of data that can be read, but not learned."""
+
+    def overview(self, examples: Sequence[Example]) -> dict[str, Any]:
+        """What `check` shows of the examples."""
+        return {"first": [[t.strip()[:200] for t in self.texts(one)] for one in examples[:3]]}
+
     def design(self, examples: Sequence[Example], options: Any) -> tuple[Any, Files]:
         """A fresh model's settings, and its tokenizer and other files."""
         raise NotImplementedError
-
-    def adapt(self, base: ModelFolder, examples: Sequence[Example]) -> Files:
-        """The base model's files other than the tokenizer, updated for new examples."""
-        return {}
 
     def workload(self, model: ModelFolder, size: int) -> Workload:
         """What an epoch over this many bytes of text costs."""
@@ -88,9 +102,41 @@ class Recipe(Generic[Example]):
     ) -> Feed:
         raise NotImplementedError
 
+    def polished(self, model: ModelFolder, prepared: "Preparation[Example]") -> ModelFolder:
+        """The trained model, with whatever is fitted after its network."""
+        return model
+
+    def is_same_job(self, base: Any, new: Sequence[Example]) -> bool:
+        """Whether fine-tuning should keep the base predictor's answers, or only its insight."""
+        return True
+
+    def adapt(
+        self, base: Any, new: Sequence[Example], old: Sequence[Example], options: Any
+    ) -> tuple[dict[str, Any], Files]:
+        """The settings that new examples change in the base predictor, and all its files."""
+        raise NotImplementedError
+
+    def first_weights(self, base: Any, model: ModelFolder, new: Sequence[Example]) -> Weights:
+        """The base predictor's weights, grown to fit the adapted `model`."""
+        raise NotImplementedError
+
+    def completed(
+        self, base: Any, examples: Sequence[Example], new: Sequence[Example]
+    ) -> Sequence[Example]:
+        """The examples, with the base predictor's answers to what the `new` data never marks."""
+        return examples
+
+    def assess(self, predictor: Any, examples: Sequence[Example]) -> Scores:
+        """The scores by which fine-tuning compares before and after."""
+        return predictor.evaluate(examples)
+
     def invent(self, model: Any, hints: Sequence[Example], size: int, seed: int) -> list[Example]:
         """Examples that the model itself makes up, to keep a fine-tuned model close to it."""
         raise NotImplementedError
+
+    def probe_text(self, probe: Example) -> str:
+        """What the reference script is given for one of `probes`."""
+        return self.texts(probe)[0].strip()
 
     def size(self, examples: Sequence[Example]) -> int:
         """The examples' text in UTF-8 bytes, estimated from at most 5,000 of them."""
@@ -98,7 +144,9 @@ class Recipe(Generic[Example]):
         counted = sum(len(text.encode()) for example in sample for text in self.texts(example))
         return counted * len(examples) // max(len(sample), 1)
 
-    def sample_texts(self, examples: Sequence[Example]) -> Iterator[str]:
+    def sample_texts(
+        self, examples: Sequence[Example], characters: int = _TOKENIZER_CHARACTERS
+    ) -> Iterator[str]:
         """Enough text to learn a vocabulary from."""
         texts = (text for example in shuffled(examples, seed=0) for text in self.texts(example))
-        return first_characters(texts, _TOKENIZER_CHARACTERS)
+        return first_characters(texts, characters)

@@ -119,7 +119,7 @@ def claimed(folder: Path, *, resume: bool = False) -> Iterator[None]:
 
 def _require_free(folder: Path, resume: bool) -> None:
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-    if MANIFEST_FILE in names:
+    if MANIFEST_FILE in names and CHECKPOINT_FILE not in names:
         remedy = "Choose another --out, or delete it. To train it further, use finetune --model"
         raise InputError("this folder holds a finished model", remedy, folder)
     if CHECKPOINT_FILE in names and not resume:

@@ -14,6 +14,7 @@ import numpy as np
 from rnn_nlp.data.batching import Batch
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
+from rnn_nlp.runtime.folder import Weights
 from rnn_nlp.training import backend
 from rnn_nlp.training.engine import Engine
 from rnn_nlp.training.network import Network
@@ -31,7 +32,7 @@ Epochs = Callable[[int], Sequence[Batch]]
 
 
 class Trainer:
-    """Takes a run from its checkpoint to its end. The result is `checkpoint.best`."""
+    """Takes a run from its checkpoint to its end."""
 
     def __init__(
         self,
@@ -62,7 +63,8 @@ class Trainer:
         if checkpoint.engine:
             self._engine.restore(checkpoint.engine)
 
-    def run(self) -> None:
+    def run(self) -> tuple[Weights, bool]:
+        """The best weights, and whether the run came to its end and was not told to stop."""
         position = self._position
         with ProgressBar() as bar, _stop_requests() as stop:
             saved = time.monotonic()
@@ -81,11 +83,15 @@ class Trainer:
                     self._save()
                     saved = time.monotonic()
                 if stop.is_set():
-                    say(f"Stopped and saved in {self._folder}. Add --resume to go on.")
-                    raise KeyboardInterrupt
+                    say("Stopping. Press Ctrl-C again to keep the checkpoint alone.")
+                    # After the checkpoint, so that a resumed run is the same as an unbroken one.
+                    if position.losses_since_check:
+                        self._check()
+                    return self._checkpoint.best, False
         if self._is_overfitting():
             say("Stopped early: the validation loss no longer improves.")
         self._save()
+        return self._checkpoint.best, True
 
     def _step(self, start: float) -> float:
         position, plan = self._position, self._plan

@@ -34,7 +34,15 @@ def gru(w, x, state):
     return h, (h,)
 
 
-EQUATIONS = {"lstm": lstm, "gru": gru}
+def cifg(w, x, state):
+    h, c = state
+    f, g, o = np.split(x @ w["kernel"] + h @ w["recurrent"] + w["bias"], 3, axis=-1)
+    c = sigmoid(f) * c + (1 - sigmoid(f)) * np.tanh(g)
+    h = (sigmoid(o) * np.tanh(c)) @ w["projection"]
+    return h, (h, c)
+
+
+EQUATIONS = {"lstm": lstm, "gru": gru, "cifg": cifg}
 VARIANTS = [(kind, {}) for kind in EQUATIONS] + [("gru", {"reset_after": False})]
 
 

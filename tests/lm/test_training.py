@@ -163,7 +163,7 @@ def test_an_epoch_predicts_each_token_once_and_rows_continue(seed, window, batch
     rng = random.Random(seed)
     passages = ["".join(rng.choices("abcdefghij", k=rng.randint(1, 30))) for _ in range(6)]
     chosen = np.array([4, 1, 2, 1])
-    feed = WindowFeed(passages, TOKENIZER, window, batch_tokens, training=True)
+    feed = WindowFeed(passages, TOKENIZER.encode, window, batch_tokens, training=True)
     batches = [batch["target"] for batch in feed.batches(chosen, np.random.default_rng(seed))]
     for first, second in itertools.pairwise(batches):
         assert (first[:, -1] == second[:, 0]).all()

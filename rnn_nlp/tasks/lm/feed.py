@@ -2,13 +2,13 @@
 
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rnn_nlp.data.batching import Batch
 from rnn_nlp.data.corpus import Mapped
-from rnn_nlp.data.tokenizer import PAD, Tokenizer
+from rnn_nlp.data.tokenizer import PAD
 
 # Prediction starts from an empty state, so training does now and then too.
 _FORGETTING_SHARE = 0.02
@@ -23,7 +23,7 @@ class WindowFeed:
     def __init__(
         self,
         passages: Sequence[str],
-        tokenizer: Tokenizer,
+        encode: Callable[[str], list[int]],
         window: int,
         batch_tokens: int,
         *,
@@ -32,10 +32,10 @@ class WindowFeed:
         self._window, self._training = window, training
         self._rows = max(1, round(batch_tokens / window / 2) * 2)
         self._lengths = np.zeros(len(passages), np.int64)
-        dtype = np.min_scalar_type(len(tokenizer))
+        dtype = np.int32
         with tempfile.TemporaryFile() as file:
             for at, passage in enumerate(passages):
-                ids = np.array(tokenizer.encode(passage), dtype)
+                ids = np.array(encode(passage), dtype)
                 self._lengths[at] = len(ids)
                 file.write(ids.tobytes())
             file.flush()

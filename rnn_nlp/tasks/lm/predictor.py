@@ -14,7 +14,7 @@ from rnn_nlp import machine
 from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import ModelFolder, Scores
 from rnn_nlp.runtime.graph import Session
-from rnn_nlp.runtime.predictor import Predictor, as_texts
+from rnn_nlp.runtime.predictor import Predictor, as_texts, read_tokenizer
 from rnn_nlp.runtime.sampling import Sampling
 from rnn_nlp.tasks.lm import metrics
 from rnn_nlp.tasks.lm.cache import with_cache
@@ -43,6 +43,7 @@ class LanguageModel(Predictor):
     def __init__(self, folder: ModelFolder) -> None:
         super().__init__(folder)
         self.settings = folder.settings(Settings)
+        self.tokenizer = read_tokenizer(folder)
         self._line_end = self.tokenizer.encode("\n")
 
     def generate(self, prompt: str = "", **options: Any) -> str:

@@ -23,6 +23,7 @@ from rnn_nlp.training.plan import (
     learnable_vocab,
 )
 from rnn_nlp.training.recipe import Recipe, Role
+from rnn_nlp.training.subword_recipe import SubwordRecipe
 
 if TYPE_CHECKING:
     from rnn_nlp.training.network import Network
@@ -42,7 +43,7 @@ _SIZES = [
 ]
 
 
-class LanguageRecipe(Recipe[str]):
+class LanguageRecipe(SubwordRecipe[str]):
     predictor = LanguageModel
     options = LanguageOptions
     example_type = str
@@ -92,6 +93,7 @@ class LanguageRecipe(Recipe[str]):
             tokenizer = Tokenizer.train(
                 self.sample_texts(examples), 1 if unit == "character" else vocab
             )
+        settings.vocab = len(tokenizer)
         return settings, {TOKENIZER_FILE: tokenizer.model}
 
     def workload(self, model: ModelFolder, size: int) -> Workload:
@@ -111,7 +113,7 @@ class LanguageRecipe(Recipe[str]):
             load_tokenizer(model.read(TOKENIZER_FILE)),
             model.settings(Settings).window,
         )
-        return WindowFeed(passages, tokenizer, window, plan.batch_tokens, training=training)
+        return WindowFeed(passages, tokenizer.encode, window, plan.batch_tokens, training=training)
 
     def invent(self, model: LanguageModel, hints: Sequence[str], size: int, seed: int) -> list[str]:
         """Text drawn from the model as it is. Learning it is learning the model's predictions."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import regex
 
 from rnn_nlp.data.pairs import Pair
-from rnn_nlp.tasks.translation.slots import UNSPACED
+from rnn_nlp.data.scripts import UNSPACED
 
 # In Japanese, a run of kanji or of katakana is near enough to a word.
 WORDS = regex.compile(rf"[^\W\d_{UNSPACED}]{{3,}}|\p{{Han}}+|[\p{{Katakana}}ー]{{2,}}")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import regex
 
+from rnn_nlp.data.scripts import UNSPACED
 from rnn_nlp.runtime.folder import Scores
-from rnn_nlp.tasks.translation.slots import UNSPACED
 
 
 def score(translations: Sequence[str], references: Sequence[str]) -> Scores:

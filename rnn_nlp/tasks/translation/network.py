@@ -6,6 +6,7 @@ from rnn_nlp.data.tokenizer import PAD
 from rnn_nlp.layers import Attention, Normalization, Stacked
 from rnn_nlp.layers.cell import State, Tensor
 from rnn_nlp.tasks.translation.settings import Settings
+from rnn_nlp.training.encoder import encoder_signatures
 from rnn_nlp.training.network import Signature, join_state, make_cell, split_state
 from rnn_nlp.training.token_network import TokenNetwork
 
@@ -65,8 +66,7 @@ class TranslationNetwork(TokenNetwork):
                 "Each source token's vector. The source is a space, the text and the end id 3.",
             )
         }
-        for level in range(len(self.encoder.blocks)):
-            found |= self._encoder_signatures(level)
+        found |= encoder_signatures(self.encoder, self.memory_norm)
         found["decode"] = Signature(
             self._decode,
             {
@@ -80,39 +80,6 @@ class TranslationNetwork(TokenNetwork):
             "tokens and 0 for padding. Stop at the end id 3.",
         )
         return found
-
-    def _encoder_signatures(self, level: int) -> dict[str, Signature]:
-        block = self.encoder.blocks[level]
-        vectors = ((None, self.width), "float32")
-
-        def encode(forward: Tensor, backward: Tensor, state: Tensor) -> dict[str, Tensor]:
-            parts = split_state(state, block.state_size)
-            forward, backward, parts = block.rnn.step(
-                block.norm(forward), block.norm(backward), parts
-            )
-            return {"forward": forward, "backward": backward, "state": join_state(parts)}
-
-        def merge(inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
-            merged = block.merge(inputs, outputs)
-            return {
-                "vectors": self.memory_norm(merged) if block is self.encoder.blocks[-1] else merged
-            }
-
-        state = ((None, sum(block.state_size)), "float32")
-        return {
-            f"encode_{level}": Signature(
-                encode,
-                {"forward": vectors, "backward": vectors, "state": state},
-                f"Step n of encoder layer {level}, in both directions: `forward` is the n-th "
-                "vector from the start, and `backward` the n-th from the end.",
-            ),
-            f"merge_{level}": Signature(
-                merge,
-                {"inputs": vectors, "outputs": ((None, block.rnn.width), "float32")},
-                f"Finishes encoder layer {level}, with a row for each token: the layer's `inputs`, "
-                "and as `outputs` that token's forward and backward results side by side.",
-            ),
-        }
 
     def _decode(
         self, token: Tensor, state: Tensor, memory: Tensor, mask: Tensor

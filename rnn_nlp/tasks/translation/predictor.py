@@ -13,9 +13,10 @@ from rnn_nlp import machine
 from rnn_nlp.data.batching import pad
 from rnn_nlp.data.tokenizer import END, PAD, START
 from rnn_nlp.errors import InputError
+from rnn_nlp.runtime.encoder import encode
 from rnn_nlp.runtime.folder import ModelFolder, Scores
 from rnn_nlp.runtime.graph import Session
-from rnn_nlp.runtime.predictor import Predictor, as_texts
+from rnn_nlp.runtime.predictor import Predictor, as_texts, read_tokenizer
 from rnn_nlp.runtime.search import Hypothesis, State, beam_search
 from rnn_nlp.tasks.translation import metrics
 from rnn_nlp.tasks.translation.alignment import Alignment
@@ -45,6 +46,7 @@ class Translator(Predictor):
     def __init__(self, folder: ModelFolder) -> None:
         super().__init__(folder)
         self._settings = folder.settings(Settings)
+        self.tokenizer = read_tokenizer(folder)
         self.known_words = KnownWords(folder.read(KNOWN_WORDS_FILE))
         self._reader = SourceReader(self.tokenizer, self.known_words, self._settings)
 
@@ -153,29 +155,9 @@ class Translator(Predictor):
     def _encode(self, session: Session, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
         """The `memory` and `mask` that the decoder reads."""
         tokens = pad([sentence.ids for sentence in sentences], _padded_length(sentences[0]))
-        batch, time = tokens.shape
-        lengths = np.count_nonzero(tokens, axis=1)
-        # Each row reversed within its own length, so that padding comes last both ways.
-        rows, mirrored = np.arange(batch), (lengths - 1 - np.arange(time)[:, None]) % time
-        vectors = session("embed", tokens=tokens.T.ravel())["vectors"]
-        for layer in range(self._settings.encoder_layers):
-            inputs = vectors.reshape(time, batch, -1)
-            state = session.zero_state(f"encode_{layer}", batch)
-            steps = []
-            for now in range(lengths.max()):
-                both = {"forward": inputs[now], "backward": inputs[mirrored[now], rows]}
-                steps.append(session(f"encode_{layer}", state=state, **both))
-                state = steps[-1]["state"]
-            steps += steps[-1:] * (time - len(steps))
-            forward, backward = (
-                np.stack([s[way] for s in steps]) for way in ("forward", "backward")
-            )
-            read = np.concatenate([forward, backward[mirrored, rows]], axis=-1)
-            merged = session(
-                f"merge_{layer}", inputs=vectors, outputs=read.reshape(time * batch, -1)
-            )
-            vectors = merged["vectors"]
-        memory = np.ascontiguousarray(vectors.reshape(time, batch, -1).swapaxes(0, 1))
+        vectors = session("embed", tokens=tokens.T.ravel())["vectors"].reshape(*tokens.T.shape, -1)
+        layers, lengths = self._settings.encoder_layers, np.count_nonzero(tokens, axis=1)
+        memory = np.ascontiguousarray(encode(session, layers, vectors, lengths).swapaxes(0, 1))
         return {"memory": memory, "mask": (tokens != PAD).astype(np.float32)}
 
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import regex
@@ -27,7 +27,8 @@ from rnn_nlp.training.plan import (
     largest_that_pays,
     learnable_vocab,
 )
-from rnn_nlp.training.recipe import Recipe, Role
+from rnn_nlp.training.recipe import Role
+from rnn_nlp.training.subword_recipe import SubwordRecipe
 
 if TYPE_CHECKING:
     from rnn_nlp.training.network import Network
@@ -46,7 +47,7 @@ _SIZES = [
 ]
 
 
-class TranslationRecipe(Recipe[Pair]):
+class TranslationRecipe(SubwordRecipe[Pair]):
     predictor = Translator
     options = TranslationOptions
     example_type = Pair
@@ -87,6 +88,7 @@ class TranslationRecipe(Recipe[Pair]):
         settings = largest_that_pays(sizes, lambda one: _workload(one, tokens), options)
         vocab = options.vocab or learnable_vocab(settings.vocab, tokens)
         tokenizer = Tokenizer.train(self.sample_texts(examples), vocab, SYMBOLS)
+        settings.vocab = len(tokenizer)
         sample = shuffled(examples, seed=0)[:5000]
         lengths = np.array([[len(tokenizer.encode(t)) + 1 for t in self.texts(p)] for p in sample])
         sources = "".join(source for source, _ in sample)
@@ -100,13 +102,16 @@ class TranslationRecipe(Recipe[Pair]):
         known = KnownWords().learn(examples)
         return settings, {TOKENIZER_FILE: tokenizer.model, KNOWN_WORDS_FILE: known.to_bytes()}
 
-    def adapt(self, base: ModelFolder, examples: Sequence[Pair]) -> Files:
-        known = KnownWords(base.read(KNOWN_WORDS_FILE))
-        sources, targets = map(known.share_in, zip(*shuffled(examples, seed=0)[:1000], strict=True))
+    def adapt(
+        self, base: Translator, new: Sequence[Pair], old: Sequence[Pair], options: Any
+    ) -> tuple[dict[str, Any], Files]:
+        known = KnownWords(base.folder.read(KNOWN_WORDS_FILE))
+        sources, targets = map(known.share_in, zip(*shuffled(new, seed=0)[:1000], strict=True))
         if targets > sources + 0.4:
             remedy = "Turn them round with --source-column 2, or use train for this direction"
             raise InputError("the translations are in the base model's source language", remedy)
-        return {KNOWN_WORDS_FILE: known.learn(examples).to_bytes()}
+        settings, files = super().adapt(base, new, old, options)
+        return settings, {**files, KNOWN_WORDS_FILE: known.learn(new).to_bytes()}
 
     def workload(self, model: ModelFolder, size: int) -> Workload:
         return _workload(model.settings(Settings), size // _BYTES_PER_TOKEN + 1)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import regex
 
+from rnn_nlp.data.scripts import UNSPACED
 from rnn_nlp.data.tokenizer import END, FIRST_SYMBOL, Tokenizer
 
 SLOT_COUNT = 8
 SYMBOLS = ["<number>", "<name>", "<term>", *(f"<slot{n}>" for n in range(SLOT_COUNT))]
 NUMBER, NAME, TERM, FIRST_SLOT = range(FIRST_SYMBOL, FIRST_SYMBOL + 4)
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # A character that continues a word, in the scripts that put spaces between words.
 WORD = rf"[^\W{UNSPACED}]"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import regex
 
-from rnn_nlp.tasks.translation.slots import UNSPACED
+from rnn_nlp.data.scripts import UNSPACED
 
 _UNSPACED = regex.compile(f"[{UNSPACED}。、！？，；：「」『』]")
 

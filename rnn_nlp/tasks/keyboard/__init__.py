@@ -1,0 +1,1 @@
+"""Keyboard prediction: next words, completions, corrections and emoji."""

@@ -1,0 +1,1 @@
+"""Sentiment, and any other classification of whole texts."""

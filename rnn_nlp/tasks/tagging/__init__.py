@@ -1,0 +1,1 @@
+"""Tagging: parts of speech, entities and slots."""

@@ -1,0 +1,176 @@
+"""Tagging raw text or given tokens with an exported tagger."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from rnn_nlp.data.labels import label_key, unknown_labels
+from rnn_nlp.data.splitting import Offsets, Splitter, joined_tokens
+from rnn_nlp.data.tag_schemes import OUTSIDE, marks_spans, spans_of
+from rnn_nlp.data.tagged import Tagged
+from rnn_nlp.errors import InputError
+from rnn_nlp.messages import say
+from rnn_nlp.runtime.folder import ModelFolder, Scores
+from rnn_nlp.runtime.predictor import Predictor, as_texts, in_portions
+from rnn_nlp.tasks.tagging import metrics
+from rnn_nlp.tasks.tagging.decoding import Decoder
+from rnn_nlp.tasks.tagging.features import Features
+from rnn_nlp.tasks.tagging.pieces import pieces, sentence_starts
+from rnn_nlp.tasks.tagging.settings import Settings
+
+SPLITTER_FILE = "splitter.json.gz"
+_IOB2_PREFIXES = {"S": "B", "E": "I"}
+
+
+class Span(msgspec.Struct, gc=False):
+    """`start` and `end` count the characters of the text."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    # The probability of exactly this span with this label.
+    confidence: float
+
+
+class Tagging(msgspec.Struct):
+    """Spans are tagged in IOB2. With plain tags, such as parts of speech, each token is a span."""
+
+    # For given tokens, those with spaces between them.
+    text: str
+    tokens: list[str]
+    tags: list[str]
+    offsets: Offsets
+    spans: list[Span]
+
+
+class Tagger(Predictor):
+    """Gives each token of a text of any length a tag."""
+
+    task = "tag"
+    ready_model = "ner_en"
+
+    def __init__(self, folder: ModelFolder) -> None:
+        super().__init__(folder)
+        self.settings = settings = folder.settings(Settings)
+        self.labels = settings.labels
+        self.features = Features.read(folder)
+        self.splitter = Splitter(folder.unpack(SPLITTER_FILE, dict[str, float]))
+        self.decoder = Decoder(folder, settings)
+        self._names = settings.tags()
+        if settings.marks_spans:
+            self._names = [_IOB2_PREFIXES.get(tag[0], tag[0]) + tag[1:] for tag in self._names]
+
+    def tag(self, texts: Iterable[str | Sequence[str]]) -> list[Tagging]:
+        """One result for each text, or list of tokens."""
+        listed = as_texts(texts) if isinstance(texts, str | bytes) else list(texts)
+        if odd := [at for at, one in enumerate(listed) if not hasattr(one, "__len__")]:
+            raise InputError(f"item {odd[0]} is not text", "Pass strings, or lists of them")
+        return [result for portion in in_portions(listed, 200_000) for result in self._tag(portion)]
+
+    def evaluate(self, examples: Sequence[Tagged], ignore: Collection[str] = ()) -> Scores:
+        """Accuracy by token; for spans, also their precision, recall and F1."""
+        return self._scores(examples, self.tag(one[0] for one in examples), ignore)
+
+    def report(self, examples: Sequence[Tagged], **options: Any) -> dict[str, Any]:
+        """The same, then the scores from raw text, and those of each label."""
+        ignore = options.get("ignore") or ()
+        given = self.tag(example.tokens for example in examples)
+        texts, offsets = zip(*(example.raw() for example in examples), strict=True)
+        raw, tags = self.tag(texts), [example.tags for example in examples]
+        places = [result.offsets for result in given]
+        right = self._items(tags, places, ignore)
+        if unknown := unknown_labels((label for *_, label in right), self.labels):
+            say(f"The model has no label {', '.join(map(repr, unknown))}: those count as misses.")
+        from_raw = self._items([one.tags for one in raw], [one.offsets for one in raw], ignore)
+        tokens = (
+            [(at, *place, "") for at, row in enumerate(rows) for place in row]
+            for rows in (offsets, [one.offsets for one in raw])
+        )
+        name = "raw_f1" if self.settings.marks_spans else "raw_accuracy"
+        return {
+            **self._scores(examples, given, ignore),
+            name: metrics.overall(self._items(tags, offsets, ignore), from_raw)["f1"],
+            "token_f1": metrics.overall(*tokens)["f1"],
+            "labels": metrics.per_label(
+                right, self._items([one.tags for one in given], places, ignore)
+            ),
+        }
+
+    def exercise(self, examples: Sequence[Tagged]) -> None:
+        self.tag(example[0][:40] for example in examples)
+
+    def _tag(self, items: Sequence[str | Sequence[str]]) -> Iterator[Tagging]:
+        results, lengths = [], []
+        for item in items:
+            if isinstance(item, str):
+                text, offsets = item, self.splitter.split(as_texts([item])[0])
+                tokens = [text[start:end] for start, end in offsets]
+                cuts = sentence_starts(text, tokens, offsets)
+            else:
+                tokens, cuts = as_texts(item), []
+                text, offsets = joined_tokens(tokens, itertools.repeat(True))
+            results.append(Tagging(text, tokens, [], offsets, []))
+            lengths += [end - start for start, end in pieces(tokens, cuts)]
+        ids = self.features.of(itertools.chain.from_iterable(one.tokens for one in results))
+        paths, *chances = self.decoder.decode(self.graph, ids, lengths)
+        tags = list(map(self._names.__getitem__, paths.astype(int).tolist()))
+        alone, given = (row.round(4).tolist() for row in chances)
+        first = 0
+        for one in results:
+            one.tags = tags[first : first + len(one.tokens)]
+            if self.settings.marks_spans:
+                for a, b, label in spans_of(one.tags):
+                    start, end = one.offsets[a][0], one.offsets[b - 1][1]
+                    sure = round(alone[first + a] * math.prod(given[first + a + 1 : first + b]), 4)
+                    one.spans.append(Span(start, end, label, one.text[start:end], sure))
+            elif one.tokens:
+                sures = alone[first : first + len(one.tokens)]
+                one.spans = list(
+                    map(Span, *zip(*one.offsets, strict=True), one.tags, one.tokens, sures)
+                )
+            first += len(one.tokens)
+            yield one
+
+    def _scores(
+        self, examples: Sequence[Tagged], results: Sequence[Tagging], ignore: Collection[str]
+    ) -> Scores:
+        right, found = [example[1] for example in examples], [one.tags for one in results]
+        ignored = set(map(label_key, ignore))
+
+        def same_form(tag: str) -> str:
+            is_ignored = self.settings.marks_spans and label_key(tag[2:]) in ignored
+            return label_key(OUTSIDE if is_ignored else tag)
+
+        flat = [list(itertools.chain.from_iterable(rows)) for rows in (right, found)]
+        forms = {tag: same_form(tag) for tag in {*flat[0], *flat[1]}}
+        hits = [forms[a] == forms[b] for a, b in zip(*flat, strict=True) if forms[a] not in ignored]
+        scores = {"accuracy": round(sum(hits) / max(len(hits), 1), 4)}
+        if not (self.settings.marks_spans and marks_spans(flat[0])):
+            return scores
+        places = [one.offsets for one in results]
+        spans = metrics.overall(*(self._items(rows, places, ignore) for rows in (right, found)))
+        return {name: spans[name] for name in ("f1", "precision", "recall")} | scores
+
+    def _items(
+        self, tags: Sequence[Sequence[str]], offsets: Sequence[Offsets], ignore: Collection[str]
+    ) -> list[metrics.Item]:
+        """The spans, or with plain tags the tokens, with labels in the model's spelling."""
+        has_spans = marks_spans(itertools.chain.from_iterable(tags))
+        items = [
+            (number, places[start][0], places[end - 1][1], label)
+            for number, (row, places) in enumerate(zip(tags, offsets, strict=True))
+            for start, end, label in (
+                spans_of(row) if has_spans else ((at, at + 1, tag) for at, tag in enumerate(row))
+            )
+        ]
+        usual = {label_key(label): label for label in self.labels}
+        usual |= dict.fromkeys(map(label_key, ignore), "")
+        spelling = {label: usual.get(label_key(label), label) for label in {i[3] for i in items}}
+        return [(*item[:3], spelling[item[3]]) for item in items if spelling[item[3]]]
+
+
+PREDICTOR = Tagger
