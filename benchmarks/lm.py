@@ -3,17 +3,14 @@
 python -m benchmarks.lm --data DIR [PART...]
 """
 
-import argparse
 import gzip
-import json
 import random
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import rnn_nlp
-from benchmarks.measure import median_seconds, peak_megabytes, run_json, whole_command
+from benchmarks.measure import median_seconds, peak_megabytes, run_json, run_parts, whole_command
 
 
 def words(corpus: Path, minutes: float, work: Path) -> dict[str, Any]:
@@ -97,15 +94,5 @@ PARTS: dict[str, Callable[[Path, Path], dict[str, Any]]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; all take an hour")
-    arguments = parser.parse_args()
-    for name, part in [(name, PARTS[name]) for name in arguments.parts or PARTS]:
-        with tempfile.TemporaryDirectory() as work:
-            print(json.dumps({name: part(arguments.data, Path(work))}, indent=2), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, PARTS)

@@ -1,16 +1,30 @@
 """Timing, and running other processes. Use an otherwise idle machine."""
 
+import argparse
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 # Without these, page faults slow PyTorch unfairly.
 _PEER_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "4000000000", "MALLOC_TRIM_THRESHOLD_": "8000000000"}
+
+
+def run_parts(description: str | None, parts: Mapping[str, Callable[[Path, Path], Any]]) -> None:
+    """A benchmark's command line. Each part gets the folder of corpora, and one to work in."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
+    arguments = parser.parse_args()
+    for name, part in [(name, parts[name]) for name in arguments.parts or parts]:
+        with tempfile.TemporaryDirectory() as work:
+            print(json.dumps({name: part(arguments.data, Path(work))}), flush=True)
 
 
 def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:

@@ -24,6 +24,10 @@ GOEMOTIONS = Credit("GoEmotions", "Google; Demszky et al. 2020", "CC BY 4.0")
 SYMSPELL = Credit(
     "SymSpell's word list", "Wolf Garbe, from Google Books Ngrams and SCOWL", "MIT; CC BY 3.0"
 )
+SENTIMENT_TEACHER = Credit(
+    "Teacher: distilbert-base-uncased-finetuned-sst-2-english", "Hugging Face", "Apache-2.0"
+)
+NER_TEACHER = Credit("Teacher: bert-base-NER", "David S. Lim", "MIT")
 
 # WikiText spaces out its punctuation; these put it back, in order.
 WIKITEXT_REPAIRS = [

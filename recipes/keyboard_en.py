@@ -14,7 +14,7 @@ import sentencex
 import rnn_nlp
 from recipes import corpora, publish
 from recipes.corpora import lines
-from rnn_nlp.runtime.folder import MANIFEST_FILE, Credit
+from rnn_nlp.runtime.folder import Credit
 from rnn_nlp.tasks.keyboard.predictor import Keyboard
 
 SAMPLE_MESSAGES = 10_000
@@ -117,7 +117,7 @@ def main() -> None:
     arguments = publish.parse_arguments(__doc__, minutes=40)
     data, work = arguments.data, arguments.work
     spared, mixed = messages(data)
-    if not (work / "trained" / MANIFEST_FILE).exists():
+    if not publish.is_trained(work):
         counts = corpora.word_counts(data)
         # The list ends with entries that have a made-up count, some of them cut short.
         listed = [f"{word} {count}" for word, count in counts.items() if not word.endswith("'v")]

@@ -14,7 +14,6 @@ import rnn_nlp
 from recipes import publish
 from recipes.corpora import CREDITS, lines, reviews, web_sentences, wikitext_paragraphs
 from rnn_nlp.data.passages import as_passages, read_passages
-from rnn_nlp.runtime.folder import MANIFEST_FILE
 from rnn_nlp.tasks.lm.predictor import LanguageModel
 
 SAMPLE_PASSAGES = 2000
@@ -70,7 +69,7 @@ def main() -> None:
     mixed = passages(data)
     # The model never sees the sample that it carries, so the sample can measure forgetting.
     sample, rest = mixed[:SAMPLE_PASSAGES], mixed[SAMPLE_PASSAGES:]
-    if not (work / "trained" / MANIFEST_FILE).exists():
+    if not publish.is_trained(work):
         (work / "valid.txt").write_text("".join(rest[:VALID_PASSAGES]), encoding="utf-8")
         (work / "train.txt").write_text("".join(rest[VALID_PASSAGES:]), encoding="utf-8")
         rnn_nlp.train(

@@ -1,6 +1,7 @@
 """Turning a trained model into a ready one."""
 
 import argparse
+import copy
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,20 @@ import numpy as np
 import safetensors.numpy
 
 from rnn_nlp import api, machine
-from rnn_nlp.runtime.folder import REHEARSAL_FILE, WEIGHTS_FILE, Credit, ModelFolder, pack
+from rnn_nlp.data.corpus import Corpus
+from rnn_nlp.runtime.folder import (
+    MANIFEST_FILE,
+    REHEARSAL_FILE,
+    WEIGHTS_FILE,
+    Credit,
+    ModelFolder,
+    pack,
+)
+from rnn_nlp.training import workflow
+from rnn_nlp.training.options import Options
+from rnn_nlp.training.preparation import Job
+from rnn_nlp.training.recipe import Recipe
+from rnn_nlp.training.run_folder import CHECKPOINT_FILE
 
 # The strictest terms among the sources ask that adaptations be shared alike.
 LICENCE = "CC BY-SA 4.0"
@@ -24,6 +38,35 @@ def parse_arguments(description: str | None, minutes: float) -> argparse.Namespa
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     return arguments
+
+
+def is_trained(work: Path) -> bool:
+    """A run that was stopped leaves a model too, but beside its checkpoint."""
+    names = {path.name for path in work.glob("trained/*")}
+    return MANIFEST_FILE in names and CHECKPOINT_FILE not in names
+
+
+def train_on(
+    recipe: Recipe[Any], train: Sequence[Any], valid: Sequence[Any], options: Options, work: Path
+) -> None:
+    """Train, unless that is done, on examples that hold more than a file's format could."""
+    if is_trained(work):
+        return
+    given: Any = copy.copy(recipe)
+    given.read = lambda names, *_: Corpus(train if names == ["train"] else valid, {names[0]: ""})
+    out = work / "trained"
+    workflow.run(
+        Job(
+            recipe=given,
+            options=options,
+            data=["train"],
+            valid=["valid"],
+            old=(),
+            base=None,
+            out=out,
+            resume=True,
+        )
+    )
 
 
 def write_with_card(

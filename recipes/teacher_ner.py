@@ -1,9 +1,5 @@
-"""Label shippable text with a BERT entity tagger, for `ner_en` to learn from.
+"""Label shippable text with a BERT entity tagger, for `ner_en` to learn from."""
 
-python -m recipes.teacher_ner --data DIR --work DIR
-"""
-
-import argparse
 import json
 import random
 import re
@@ -75,17 +71,9 @@ def labelled(texts: Sequence[str]) -> Iterable[dict[str, Any]]:
         yield {"text": text, "spans": spans}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the result")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    texts = sentences(arguments.data)
+def teach(data: Path, work: Path) -> None:
+    """Write `taught.jsonl`."""
+    texts = sentences(data)
     print(f"Labelling {sum(len(text.split()) for text in texts):,} words.", flush=True)
     lines = [json.dumps(record) + "\n" for record in labelled(texts)]
-    (arguments.work / "taught.jsonl").write_text("".join(lines), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()
+    (work / "taught.jsonl").write_text("".join(lines), encoding="utf-8")

@@ -1,9 +1,5 @@
-"""Teach DistilBERT three classes, then let it label shippable text for `sentiment_en`.
+"""Teach DistilBERT three classes, then let it label shippable text for `sentiment_en`."""
 
-python -m recipes.teacher_sentiment --data DIR --work DIR
-"""
-
-import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,30 +58,23 @@ class Teacher:
         return self._tokenizer(list(texts), truncation=True, max_length=160)["input_ids"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the results")
-    arguments = parser.parse_args()
-    data, work = arguments.data, arguments.work
+def teach(data: Path, work: Path) -> None:
+    """Write `taught.jsonl`: each text, and the probabilities of `LABELS`."""
     reddit = corpora.labelled(data / "goemotions/train.csv.gz")
     reviews = corpora.labelled(data / "dynasent/train.csv.gz")
     if not (work / "teacher").exists():
-        student = Teacher(TEACHER)
-        student.learn_neutral(reddit + 2 * reviews)
-        student.model.save_pretrained(work / "teacher")
+        tuned = Teacher(TEACHER)
+        tuned.learn_neutral(reddit + 2 * reviews)
+        tuned.model.save_pretrained(work / "teacher")
     teacher = Teacher(work / "teacher")
     words = opinions.common_words(data)
     strengths = 1 - teacher.probabilities(words)[:, LABELS.index("neutral")]
     loaded = [words[at] for at in np.argsort(-strengths)[: len(words) // 4]]
     texts = [text for text, _ in reddit + reviews] + opinions.texts(data, loaded)
     print(f"Labelling {sum(len(text.split()) for text in texts):,} words.", flush=True)
-    with (work / "taught.jsonl").open("w", encoding="utf-8") as file:
+    with (work / "taught.partial").open("w", encoding="utf-8") as file:
         for start in range(0, len(texts), 20_000):
             part = texts[start : start + 20_000]
             for text, found in zip(part, teacher.probabilities(part).tolist(), strict=True):
                 print(json.dumps([text, [round(share, 4) for share in found]]), file=file)
-
-
-if __name__ == "__main__":
-    main()
+    (work / "taught.partial").replace(work / "taught.jsonl")

@@ -12,7 +12,7 @@ from recipes import publish
 from recipes.corpora import CREDITS
 from rnn_nlp.data.corpus import hold_out
 from rnn_nlp.data.pairs import Pair, read_pair_tables
-from rnn_nlp.runtime.folder import MANIFEST_FILE, Credit
+from rnn_nlp.runtime.folder import Credit
 from rnn_nlp.tasks.translation.dictionary import likely_translations
 from rnn_nlp.tasks.translation.predictor import Translator
 from rnn_nlp.tasks.translation.recipe import RECIPE
@@ -79,7 +79,7 @@ def main() -> None:
         teach(data, work / "taught.partial")
         (work / "taught.partial").replace(work / "taught.tsv")
     pairs, sample = training_pairs(data, work / "taught.tsv")
-    if not (work / "trained" / MANIFEST_FILE).exists():
+    if not publish.is_trained(work):
         lines = "".join(f"{english}\t{german}\n" for english, german in pairs)
         (work / "pairs.tsv").write_text(lines, encoding="utf-8")
         rnn_nlp.train(

@@ -9,7 +9,7 @@ import numpy as np
 
 def best_paths(scores: np.ndarray, transitions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """(time, batch) tags, by Viterbi's algorithm. Past a row's length they mean nothing."""
-    inner = np.float32(transitions[:-1, :-1])
+    inner = transitions[:-1, :-1].astype(np.float32)
     # Tags first, so that each maximum runs over whole rows of memory.
     best = np.ascontiguousarray(scores.transpose(0, 2, 1), np.float32)
     best[0] += transitions[-1, :-1, None]

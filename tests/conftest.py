@@ -38,3 +38,34 @@ def call(request, capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def toy_classifier(tmp_path_factory):
+    import rnn_nlp
+
+    folder = tmp_path_factory.mktemp("classifier")
+    data = toy.write_csv(folder / "rows.csv", sorted(toy.opinions(1200, 0), key=lambda row: row[1]))
+    rnn_nlp.train("sentiment", data, out=folder / "model", epochs=10, width=32)
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def toy_tagger(tmp_path_factory):
+    import rnn_nlp
+
+    folder = tmp_path_factory.mktemp("tagger")
+    data = toy.write_conll(folder / "trips.conll", toy.trips(600, seed=0))
+    rnn_nlp.train("tag", data, out=folder / "model", epochs=8, width=32, layers=2)
+    return folder / "model"
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """Named keyboard profiles must not touch the real ones."""
+    import platformdirs
+
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("XDG_DATA_HOME", str(home))
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda name: home / name)
+    return home

@@ -1,5 +1,6 @@
 """Made-up languages that a small network learns in seconds, and ways to run the apps."""
 
+import csv
 import math
 import os
 import random
@@ -77,3 +78,71 @@ def app(name, *arguments, stdin="", env=None, cwd=ROOT):
         timeout=600,
         check=False,
     )
+
+
+OPINIONS = {
+    "pos": ["lovely", "sturdy", "tasty", "quick"],
+    "neg": ["awful", "flimsy", "stale", "slow"],
+}
+
+
+def opinions(count, seed, mixed=0.0):
+    """`not` turns the word after it round, and only that one: a count of words cannot tell."""
+    rng, rows = random.Random(seed), []
+
+    def clause(label):
+        is_turned = rng.random() < 0.4
+        word = rng.choice(OPINIONS["pos" if (label == "pos") != is_turned else "neg"])
+        filler = rng.choice(["", "so very ", "all that very "])
+        return f"the {rng.choice(list(NOUNS))} is {'not ' * is_turned}{filler}{word}"
+
+    for _ in range(count):
+        label = "mixed" if rng.random() < mixed else rng.choice(list(OPINIONS))
+        first, second = rng.sample(list(OPINIONS), 2)
+        text = f"{clause(first)} yet {clause(second)}" if label == "mixed" else clause(label)
+        rows.append((f"{rng.choice(list(ADJECTIVES))} news {rng.randrange(9)}: {text}", label))
+    return rows
+
+
+def write_csv(path, rows, header=("text", "label"), **dialect):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **dialect).writerows([header, *rows] if header else rows)
+    return path
+
+
+def trips(count, seed, dishes=False):
+    """Made-up names, so only its neighbours tell a person from a place. Gives tokens and tags.
+
+    With `dishes`, those are marked, and the names are not.
+    """
+    rng, rows = random.Random(seed), []
+
+    def name(kind):
+        words = ["".join(rng.choices("aeioukmnrst", k=5)).title() for _ in range(rng.randint(1, 2))]
+        return [
+            (w, "O" if dishes else f"{'I' if at else 'B'}-{kind}") for at, w in enumerate(words)
+        ]
+
+    def plain(text):
+        return [(word, "O") for word in text.split()]
+
+    for _ in range(count):
+        person, place = name("PER"), name("LOC")
+        pairs = rng.choice(
+            [
+                person + plain("went to") + place,
+                plain("In") + place + plain("we met") + person,
+                plain("The well-known") + person + plain("did n't leave") + place,
+            ]
+        )
+        if dishes:
+            dish = rng.choice([["soup"], ["plum", "pie"], ["rice"], ["fish", "stew"]])
+            pairs += plain("for") + [(w, f"{'I' if at else 'B'}-DISH") for at, w in enumerate(dish)]
+        rows.append(tuple(map(list, zip(*pairs, (".", "O"), strict=True))))
+    return rows
+
+
+def write_conll(path, rows):
+    blocks = ("".join(map("{}\t{}\n".format, tokens, tags)) for tokens, tags in rows)
+    path.write_text("\n".join(blocks), encoding="utf-8")
+    return path

@@ -26,7 +26,7 @@ def merged_spellings(labels: Iterable[str], notes: list[str]) -> dict[str, str]:
             f"the limits are {MOST_LABELS:,} and {_LONGEST_LABEL}"
         )
         raise InputError(cause, "Check that the labels are read from the right column")
-    usual = {}
+    usual: dict[str, str] = {}
     for spellings in groups.values():
         chosen = " ".join(spellings[0].split())
         usual |= dict.fromkeys(spellings, chosen)

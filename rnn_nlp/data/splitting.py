@@ -3,6 +3,7 @@
 import functools
 import itertools
 import random
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +25,7 @@ _TOKEN = regex.compile(
     | \.{{2,}} | -{{2,}} | [!?]{{2,}} | \X
     """
 )
-_CHUNK = regex.compile(r"\S+")
+_CHUNK = re.compile(r"\S+")
 _LETTERS = regex.compile(rf"[^\W\d_{UNSPACED}]{{2}}")
 _GRAPHEME = regex.compile(r"\X")
 _CLOSING = regex.compile(r"(?i)[.,;:!?%)\]}”]+|n['’]t|['’](?:s|re|ve|ll|d|m)")
@@ -151,7 +152,9 @@ def _places(chunk: str) -> Iterator[tuple[int, float, list[str]]]:
         features += [f"l{shape[1:3]}{near[3]}{shape[4]}", f"r{shape[1]}{near[2]}{shape[3:5]}"]
         if at < 12:
             features.append(f"w{text[3 : at + 4]}")
-        yield at, 1.5 if is_cut else -1.5, features
+        # What is learned about hyphens must not change what happens at a full stop.
+        between = shape[2:4].lower()
+        yield at, 1.5 if is_cut else -1.5, [between + feature for feature in features]
 
 
 # Stretches of the three characters on each side of a place.

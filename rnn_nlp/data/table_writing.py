@@ -103,7 +103,7 @@ def _workbook(table: Table, titles: Sequence[str], added: Added) -> bytes:
     if table.sheet:
         workbook = openpyxl.load_workbook(Path(table.name))
         sheet, column = workbook[table.sheet], _width(table) + 1
-        for number, cells in {table.header_number: titles, **added}.items():
+        for number, cells in [(table.header_number, titles), *added.items()]:
             if number:
                 put(number, column, cells)
     else:

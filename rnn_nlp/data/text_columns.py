@@ -15,6 +15,7 @@ _TEXT_NAMES = {
 _LABEL_NAMES = {
     *("label", "class", "category", "sentiment", "target", "polarity", "intent", "emotion"),
 }
+_OTHER_NAMES = {"id", "title", "rating", "star", "score", "mood", "topic", "date", "customer"}
 _ID = re.compile(r"(.*[\W_])?(id|idx|index|no|nr|#)|unnamed: \d+|")
 _SAMPLE = 2000
 
@@ -53,7 +54,7 @@ def find_columns(
 
 def _find_header(table: Table, named: set[str]) -> None:
     """A header has a known title, or a cell that is unlike the values that repeat below it."""
-    names = _TEXT_NAMES | _LABEL_NAMES | set(map(label_key, named))
+    names = _TEXT_NAMES | _LABEL_NAMES | _OTHER_NAMES | set(map(label_key, named))
     rows = [[label_key(c) for c in cells if c.strip()] for _, cells in table.rows[:_SAMPLE]]
     top = rows[:HEADER_REACH]
     usual = statistics.median_high(map(len, rows[1:] or rows or [[]]))
@@ -61,7 +62,7 @@ def _find_header(table: Table, named: set[str]) -> None:
     # With one column, a title cannot be told from the rows by its width.
     candidates = range(min(3, len(top))) if usual == 1 else reversed(range(first_full + 1))
     for at in candidates if top else ():
-        titles = {cell for cell in top[at] if {cell, cell.removesuffix("s")} & names}
+        titles = {cell for cell in top[at] if cell in names or _is_title(cell, names)}
         # A label may be called `question`, but then it comes again.
         if titles.difference(*rows[at + 1 :]):
             table.take_header(at)
@@ -71,6 +72,10 @@ def _find_header(table: Table, named: set[str]) -> None:
     )
     if len(table.rows) > 4 and any(map(_is_headed, _columns(table))):
         table.take_header(0)
+
+
+def _is_title(cell: str, names: set[str]) -> bool:
+    return all({word, word.removesuffix("s")} & names for word in re.split(r"[ _-]", cell))
 
 
 def _is_headed(cells: Sequence[str]) -> bool:
@@ -113,7 +118,8 @@ def _text_column(
     ranked = sorted(named or free, key=letters, reverse=True)
     if len(ranked) == 1 or (ranked and letters(ranked[0]) > 2 * letters(ranked[1])):
         return ranked[0]
-    return None
+    spaced = [at for at in ranked if any(" " in cell for cell in columns[at])]
+    return ranked[0] if spaced and spaced == ranked[:1] else None
 
 
 def _label_column(

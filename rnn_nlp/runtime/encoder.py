@@ -21,23 +21,19 @@ def encode(session: Session, layers: int, vectors: np.ndarray, lengths: np.ndarr
     # Each row reversed within its own length, so that padding comes last both ways.
     rows, mirrored = np.arange(batch), (lengths - 1 - np.arange(time)[:, None]) % time
     for layer in range(layers):
-        state, reverse, read = (
-            session.zero_state(f"encode_{layer}", batch),
-            vectors[mirrored, rows],
-            None,
+        name, reverse = f"encode_{layer}", vectors[mirrored, rows]
+        state = session.zero_state(name, batch)
+        read = np.zeros(
+            (time, batch, 2, session.width(f"merge_{layer}", "outputs") // 2), "float32"
         )
         for now in range(lengths.max()):
-            step = session(
-                f"encode_{layer}", forward=vectors[now], backward=reverse[now], state=state
-            )
+            step = session(name, forward=vectors[now], backward=reverse[now], state=state)
             state = step["state"]
-            if read is None:
-                read = np.zeros((time, batch, 2, step["forward"].shape[1]), np.float32)
             read[now, :, 0] = step["forward"]
             read[mirrored[now], rows, 1] = step["backward"]
-        both = {"inputs": vectors, "outputs": read}
-        flat = {name: np.reshape(array, (time * batch, -1)) for name, array in both.items()}
-        vectors = session(f"merge_{layer}", **flat)["vectors"].reshape(time, batch, -1)
+        inputs, outputs = (array.reshape(time * batch, -1) for array in (vectors, read))
+        merged = session(f"merge_{layer}", inputs=inputs, outputs=outputs)
+        vectors = merged["vectors"].reshape(time, batch, -1)
     return vectors
 
 

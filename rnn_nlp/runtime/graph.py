@@ -36,7 +36,10 @@ class Session:
         return outputs
 
     def zero_state(self, signature: str, batch: int) -> np.ndarray:
-        return np.zeros((batch, self._inputs[signature]["state"]["shape"][-1]), np.float32)
+        return np.zeros((batch, self.width(signature, "state")), np.float32)
+
+    def width(self, signature: str, name: str) -> int:
+        return int(self._inputs[signature][name]["shape"][-1])
 
 
 class Graph:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from rnn_nlp.errors import InputError
+from rnn_nlp.runtime.folder import write_atomically
 from rnn_nlp.tasks.keyboard.habits import Habits
 from rnn_nlp.tasks.keyboard.lexicon import Lexicon
 from rnn_nlp.tasks.keyboard.privacy import learnable_runs
@@ -39,7 +40,7 @@ class Personal:
         words: Counter[str] = Counter()
         pairs: Counter[tuple[str, str]] = Counter()
         for run in (run for line in text.splitlines() for run in learnable_runs(line)):
-            forms = []
+            forms: list[str] = []
             for found in TOKEN.finditer(run):
                 form = found[0].replace("’", "'")
                 key = fold(form)
@@ -75,8 +76,6 @@ class Personal:
         self._reload()
 
     def export(self, path: Path) -> None:
-        from rnn_nlp.runtime.folder import write_atomically
-
         if path.exists() and not _is_export(path):
             raise InputError("this file is not an earlier export", "Choose another name", path)
         text = msgspec.json.format(msgspec.json.encode(self.profile.contents()))

@@ -73,8 +73,12 @@ class KeyboardRecipe(Recipe[str]):
     def design(self, examples: Sequence[str], options: KeyboardOptions) -> tuple[Settings, Files]:
         size = self.size(examples)
         sizes = [
-            (Settings(vocab=v, cell="cifg", width=w, layers=n, first_word=0, layout=QWERTY), *needs)
-            for (w, n, v), *needs in _SIZES
+            (
+                Settings(vocab=v, cell="cifg", width=w, layers=n, first_word=0, layout=QWERTY),
+                data,
+                seen,
+            )
+            for (w, n, v), data, seen in _SIZES
         ]
         settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
         census = Census(self.sample_texts(examples, _COUNTED_CHARACTERS), settings.vocab, options)

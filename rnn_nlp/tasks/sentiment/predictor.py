@@ -136,7 +136,7 @@ class Classifier(Predictor):
             starts = counts.cumsum() - counts
             highest, sums = np.maximum.reduceat(highest, starts), np.add.reduceat(sums, starts)
         with self.graph.session() as session:
-            mean = sums / np.float32(lengths)[:, None]
+            mean = sums / lengths[:, None].astype(np.float32)
             return session("classify", highest=np.ascontiguousarray(highest), mean=mean)["logits"]
 
     def _pooled(

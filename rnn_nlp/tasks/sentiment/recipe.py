@@ -100,8 +100,12 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
     ) -> tuple[Settings, Files]:
         size, labels = self.size(examples), _labels(examples)
         sizes = [
-            (Settings(vocab=vocab, cell="gru", width=width, layers=layers, labels=labels), *needs)
-            for (width, layers, vocab), *needs in _SIZES
+            (
+                Settings(vocab=vocab, cell="gru", width=width, layers=layers, labels=labels),
+                data,
+                seen,
+            )
+            for (width, layers, vocab), data, seen in _SIZES
         ]
         settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
         # Whole words carry the meaning, so the vocabulary is larger than a language model's.

@@ -37,7 +37,7 @@ class SentenceFeed:
         self._dropout = dropout
         self._ids = np.concatenate([features.of(example.tokens) for example in examples])
         counts = np.bincount(self._ids.ravel(), minlength=len(features.names))
-        self._hidden = np.float32(RARE / (RARE + counts))
+        self._hidden = RARE / (RARE + counts)
         numbers = {label_key(tag): at for at, tag in enumerate(settings.tags())}
         known = set(map(label_key, settings.labels))
         # Each piece's example, its start and end among all tokens, and its spans there.

@@ -10,7 +10,7 @@ _SENTENCE_ENDS = frozenset((".", "!", "?", "。", "！", "？", "।", "؟"))
 
 
 def pieces(tokens: Sequence[str], cuts: Sequence[int] = ()) -> Iterator[tuple[int, int]]:
-    """Each piece's start and end. Beside `cuts`, a long one is cut after a sentence if it can be."""
+    """Each piece's start and end. Beside `cuts`, a long one is cut, if possible at a full stop."""
     for start, end in itertools.pairwise([0, *cuts, len(tokens)]):
         while end - start > LONGEST_PIECE:
             places = range(start + LONGEST_PIECE, start + LONGEST_PIECE // 4, -1)

@@ -87,7 +87,7 @@ class Tagger(Predictor):
             say(f"The model has no label {', '.join(map(repr, unknown))}: those count as misses.")
         from_raw = self._items([one.tags for one in raw], [one.offsets for one in raw], ignore)
         tokens = (
-            [(at, *place, "") for at, row in enumerate(rows) for place in row]
+            [(at, start, end, "") for at, row in enumerate(rows) for start, end in row]
             for rows in (offsets, [one.offsets for one in raw])
         )
         name = "raw_f1" if self.settings.marks_spans else "raw_accuracy"

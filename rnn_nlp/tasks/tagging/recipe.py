@@ -82,7 +82,7 @@ class TaggingRecipe(Recipe[Tagged]):
             cause = (
                 f"there are {len(labels):,} {'types of span' if has_spans else 'different tags'}"
             )
-            remedy = f"Check the --tag-column. The limit is {MOST_TAGS:,} tags, or a quarter as many types"
+            remedy = f"Check --tag-column; the limit is {MOST_TAGS:,} tags, of which a type has 4"
             raise InputError(cause, remedy)
         known = [*labels, *(base.settings(Settings).labels if base else ())]
         if unseen := unknown_labels(_labels(held_out)[0], known):
@@ -103,7 +103,8 @@ class TaggingRecipe(Recipe[Tagged]):
         size, (labels, has_spans) = self.size(examples), _labels(examples)
         shared: dict[str, Any] = {"cell": "gru", "labels": labels, "marks_spans": has_spans}
         sizes = [
-            (Settings(vocab=v, width=w, layers=n, **shared), *rest) for (w, n, v), *rest in _SIZES
+            (Settings(vocab=v, width=w, layers=n, **shared), data, seen)
+            for (w, n, v), data, seen in _SIZES
         ]
         settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
         features = Features.counted(_tokens(examples), max(settings.vocab - len(SLOTS) - 1, 1))

@@ -11,9 +11,10 @@ from rnn_nlp.errors import InputError
 from rnn_nlp.messages import printable
 from rnn_nlp.tasks.tagging.predictor import Tagger, Tagging
 
-_UNIVERSAL_TAGS = (
-    ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"]
-)
+_UNIVERSAL_TAGS = {
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON"),
+    *("PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+}
 _USUAL_COLOURS = {"PER": 35, "ORG": 36, "LOC": 32, "MISC": 33}
 
 
