@@ -33,6 +33,7 @@ def main() -> None:
         layers=2,
         vocab=36_000,
         dropout=0.15,
+        adversary=0,
     )
 
 

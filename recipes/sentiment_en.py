@@ -86,7 +86,7 @@ def main() -> None:
         for name in ("valid", "test")
     }
     options = SentimentOptions(
-        minutes=arguments.minutes, width=128, layers=1, vocab=13_000, dropout=0.1
+        minutes=arguments.minutes, width=128, layers=2, vocab=13_000, dropout=0.1, adversary=0
     )
     valid += splits["valid"][:VALID_TEXTS]
     publish.train_on(RECIPE, [*kept, *long_texts(kept, rng)], valid, options, work)

@@ -9,13 +9,15 @@ import pytest
 
 from tests import toy
 
+PAGES = ("layers", "translate", "lm", "keyboard", "sentiment", "tagging")
+
 
 def blocks(page, language):
     text = (toy.ROOT / page).read_text(encoding="utf-8")
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/layers.md", "docs/translate.md", "docs/lm.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(page, "python")

@@ -14,7 +14,7 @@ from rnn_nlp.runtime.folder import Weights
 from rnn_nlp.training import backend
 from rnn_nlp.training.network import Network
 from rnn_nlp.training.plan import Plan
-from rnn_nlp.training.sampled_softmax import CandidateSampler
+from rnn_nlp.training.sampled_softmax import SAMPLED_SHARE_OF_RUN, CandidateSampler
 from rnn_nlp.training.token_network import predicted_tokens
 
 
@@ -37,6 +37,15 @@ class _Muon(keras.optimizers.Muon):
         return ops.cast(ops.transpose(x) if tall else x, "float32")
 
 
+def _worsened(table: Tensor, gradient: Tensor, share: Tensor) -> Tensor:
+    """The table, moved uphill by this share of the norm of the rows that the batch uses."""
+    lengths, slopes = (ops.cast(ops.sum(x * x, axis=1), "float32") for x in (table, gradient))
+    used = ops.sum(ops.where(slopes > 0, lengths, 0.0))
+    return table + gradient * ops.cast(
+        share * ops.sqrt(used / (ops.sum(slopes) + 1e-30)), table.dtype
+    )
+
+
 class Engine:
     """Trains a network, one batch at a time.
 
@@ -53,7 +62,7 @@ class Engine:
     ) -> None:
         self._sampler = sampler
         self._network = network
-        self._seed = plan.seed
+        self._plan = plan
         self._shards = shards
         self._threads = ThreadPoolExecutor(shards)
         self._seed_count = len(network.seed_states())
@@ -78,7 +87,7 @@ class Engine:
         carry, seeds = network.initial_carry(1), np.zeros((self._seed_count, 2), np.int32)
         sampled = self._with_sample(example, None)
         self._gradients = backend.compiled(
-            self._differentiate, sampled, carry, self._fast, seeds, free=2
+            self._differentiate, sampled, carry, self._fast, seeds, np.float32(0), free=2
         )
         self._measure = backend.compiled(self._total_loss, example, carry, self._fast, free=2)
         number = np.float32(0)
@@ -93,16 +102,16 @@ class Engine:
     def start_epoch(self) -> None:
         self._carries = []
 
-    def train(self, batch: Batch, step: int, rate: float, *, exact: bool) -> float:
+    def train(self, batch: Batch, step: int, progress: float) -> float:
         """One update. Gives the mean loss before it; if that is not finite, nothing changes."""
 
         def differentiate(shard: int, part: Batch, carry: State) -> Any:
             # Chance depends on the step alone, so threads and resuming cannot change it.
-            rng = np.random.default_rng([self._seed, step, shard])
+            rng = np.random.default_rng([self._plan.seed, step, shard])
             seeds = rng.integers(2**30, size=(self._seed_count, 2), dtype=np.int32)
-            return self._gradients(
-                self._with_sample(part, None if exact else rng), carry, self._fast, seeds
-            )
+            sampled = self._with_sample(part, None if progress > SAMPLED_SHARE_OF_RUN else rng)
+            adversary = np.float32(self._plan.adversary_at(progress))
+            return self._gradients(sampled, carry, self._fast, seeds, adversary)
 
         results = self._on_shards(batch, self._carries, differentiate)
         totals, counts, carries, gradients = zip(*results, strict=True)
@@ -113,6 +122,7 @@ class Engine:
             # A batch with fewer rows than shards: repeating parts keeps the update's signature.
             repeated = [gradients[shard % len(counts)] for shard in range(self._shards)]
             count = sum(float(counts[shard % len(counts)]) for shard in range(self._shards))
+            rate = self._plan.rate_at(progress)
             self._fast = self._update(repeated, np.float32(count), np.float32(rate))
         return loss
 
@@ -203,7 +213,7 @@ class Engine:
             return self._network(batch, self._sized(carry), training=False)
 
     def _differentiate(
-        self, batch: Batch, carry: State, values: list[Tensor], seeds: Tensor
+        self, batch: Batch, carry: State, values: list[Tensor], seeds: Tensor, adversary: Tensor
     ) -> Any:
         def loss(values: list[Tensor]) -> tuple[Tensor, Any]:
             with self._network.using(values, seeds):
@@ -211,6 +221,10 @@ class Engine:
             return total, (count, following)
 
         (total, (count, following)), gradients = backend.with_gradients(loss, values)
+        if self._plan.adversary:
+            at = list(self._network.named_variables()).index("embedding/table")
+            worse = _worsened(values[at], gradients[at], adversary)
+            _, gradients = backend.with_gradients(loss, [*values[:at], worse, *values[at + 1 :]])
         return total, count, following, gradients
 
     def _apply(self, gradients: list[list[Tensor]], count: Tensor, rate: Tensor) -> list[Tensor]:

@@ -39,6 +39,7 @@ class Options(Reading):
         weight_decay: The pull of the matrices towards zero.
         batch_tokens: Tokens in a batch.
         clip_norm: The largest gradient norm that is applied (default 1).
+        adversary: How far embeddings are moved to hurt the loss before each step. 0 is off.
         rehearsal: In fine-tuning, how much old data to mix in per unit of new.
         precision: The number type to train in. The default is the machine's fastest.
     """
@@ -55,6 +56,7 @@ class Options(Reading):
     weight_decay: Annotated[float, Meta(ge=0)] | None = None
     batch_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     clip_norm: Annotated[float, Meta(gt=0)] | None = None
+    adversary: Annotated[float, Meta(ge=0, le=1)] | None = None
     rehearsal: Annotated[float, Meta(ge=0, le=100)] | None = None
     precision: Literal["float32", "bfloat16"] | None = None
 

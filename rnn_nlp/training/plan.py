@@ -32,6 +32,9 @@ class Plan(msgspec.Struct, kw_only=True):
     dropout: float
     clip_norm: float = 1.0
     adam_epsilon: float = 1e-7
+    # Each step learns from embeddings that are moved this far, for their size, in the direction
+    # that hurts most (Miyato et al., 2017). It doubles a step's cost, and stops rote learning.
+    adversary: float = 0.0
     rehearsal: float = 0.0
     # The share of fine-tuning's change to the weights that the result keeps. Forgetting falls
     # faster with it than learning does (Wortsman et al., 2022).
@@ -44,6 +47,10 @@ class Plan(msgspec.Struct, kw_only=True):
     def rate_at(self, progress: float) -> float:
         """A short warm-up, then a straight fall that reaches zero with the budget."""
         return self.learning_rate * max(0.0, min(0.03 + progress * 30, 1, (1 - progress) / 0.8))
+
+    def adversary_at(self, progress: float) -> float:
+        """At full strength from the start, it would teach the network to ignore its input."""
+        return self.adversary * min(progress * 5, 1)
 
 
 class FineTuningHabits(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,6 +71,8 @@ class Habits(msgspec.Struct, frozen=True, kw_only=True):
     batch: float
     # More passes than this only memorize, however much time there is.
     most_epochs: int = _MOST_EPOCHS
+    adam_epsilon: float = 1e-7
+    adversary: float = 0.0
     fine_tuning: FineTuningHabits
 
 
@@ -134,6 +143,8 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
         learning_rate=rate,
         weight_decay=1 / (rate * steps_remembered),
         dropout=round(habits.dropout * doublings, 2),
+        adam_epsilon=habits.adam_epsilon,
+        adversary=habits.adversary,
         data_share=work.reachable_share(options),
     )
     return overridden(plan, options)
@@ -153,7 +164,8 @@ def fine_tuning_plan(work: Workload, options: Options, habits: Habits, *, has_ol
         weight_decay=0.0,
         dropout=usual.dropout,
         # Otherwise Adam would move the tokens that the new data lacks as fast as those it has.
-        adam_epsilon=1e-4,
+        adam_epsilon=max(1e-4, habits.adam_epsilon),
+        adversary=habits.adversary,
         rehearsal=rehearsal,
         change_kept=usual.change_kept if rehearsal else 1.0,
         data_share=with_old.reachable_share(options),

@@ -20,7 +20,7 @@ from rnn_nlp.training.engine import Engine
 from rnn_nlp.training.network import Network
 from rnn_nlp.training.progress import ProgressBar
 from rnn_nlp.training.run_folder import CHECKPOINT_FILE, Check, Checkpoint
-from rnn_nlp.training.sampled_softmax import SAMPLED_SHARE_OF_RUN, CandidateSampler
+from rnn_nlp.training.sampled_softmax import CandidateSampler
 from rnn_nlp.training.token_network import TokenNetwork
 
 CHECKS_PER_RUN = 8
@@ -101,8 +101,7 @@ class Trainer:
             self._engine.start_epoch()
         # The rate of the step's middle, so that a run of very few steps still learns.
         middle = position.progress + 0.5 / (len(self._batches) * plan.epochs)
-        batch, exact = self._batches[position.batch], middle > SAMPLED_SHARE_OF_RUN
-        loss = self._engine.train(batch, position.step, plan.rate_at(middle), exact=exact)
+        loss = self._engine.train(self._batches[position.batch], position.step, middle)
         if math.isfinite(loss):
             position.batch += 1
             position.step += 1

@@ -18,6 +18,7 @@ import rnn_nlp
 from rnn_nlp import InputError
 from rnn_nlp.training import trainer
 from rnn_nlp.training.engine import Engine
+from rnn_nlp.training.plan import Plan
 from rnn_nlp.training.run_folder import Checkpoint
 from tests import toy
 
@@ -85,11 +86,11 @@ def test_fewer_rows_than_a_batch_train(tmp_path, capsys):
 
 
 def test_a_time_budget_ends_the_run_with_the_rate_at_zero(toy_data, tmp_path, monkeypatch):
-    rates, step = [], Engine.train
+    rates, rate_at = [], Plan.rate_at
     # Each reading of the clock is a second later.
     clock = iter(range(10**6))
     monkeypatch.setattr(trainer, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    monkeypatch.setattr(Engine, "train", lambda *a, **k: rates.append(a[3]) or step(*a, **k))
+    monkeypatch.setattr(Plan, "rate_at", lambda *a: rates.append(rate_at(*a)) or rates[-1])
     model = rnn_nlp.train("translate", toy_data, out=tmp_path / "out", minutes=2, **TINY)
     assert model.manifest.training["minutes"] == pytest.approx(2, abs=0.05)
     assert max(rates[0], rates[-1]) < 0.1 * max(rates)
@@ -102,12 +103,8 @@ def test_the_best_weights_are_kept_when_the_loss_turns_nan(
     monkeypatch.setattr(
         Engine, "validate", lambda self, _: seen.append(self.weights()) or next(losses)
     )
-    step = Engine.train
-
-    def train(self, batch, number, rate, **options):
-        return step(self, batch, number, math.nan if len(seen) == 3 else rate, **options)
-
-    monkeypatch.setattr(Engine, "train", train)
+    rate_at = Plan.rate_at
+    monkeypatch.setattr(Plan, "rate_at", lambda *a: math.nan if len(seen) == 3 else rate_at(*a))
     rnn_nlp.train("translate", few_pairs, out=tmp_path / "out", epochs=8, **TINY)
     assert "no longer finite" in capsys.readouterr().err
     assert_same_weights(weights(tmp_path / "out"), seen[1])
@@ -128,6 +125,7 @@ def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(toy_data, tmp_p
         process.send_signal(signal.SIGTERM)
         assert "--resume" in process.stderr.read()
     assert 0 < Checkpoint.load(broken).record.position.progress < 1
+    assert rnn_nlp.load(broken).translate(["The cat sees the dog."])[0]
 
     with pytest.raises(InputError, match=r"unfinished run.*--resume"):
         rnn_nlp.train("translate", toy_data, out=broken, **options)

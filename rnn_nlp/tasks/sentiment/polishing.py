@@ -56,7 +56,9 @@ def _network_logits(model: ModelFolder, texts: Sequence[str]) -> np.ndarray:
     with precision("float32"):
         network = SentimentNetwork(settings)
     network.assign_weights(model.weights())
-    run: Any = backend.compiled(network.logits, np.zeros((1, 1, SEGMENT), np.int32), free=1)
+    run: Any = backend.compiled(
+        lambda tokens: network.logits(tokens), np.zeros((1, 1, SEGMENT), np.int32), free=1
+    )
     ids = [row[: SEGMENT * _MOST_SEGMENTS] for row in read_tokenizer(model).encode_all(texts)]
     segments = np.array([round_up(-(-len(row) // SEGMENT)) for row in ids])
     logits = np.zeros((len(texts), len(settings.labels)))

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rnn_nlp.training.preparation import Preparation
 
 _BYTES_PER_TOKEN = 4.3
+_TOKENIZER_CHARACTERS = 5_000_000
 # Width, layers and vocabulary, and the tokens that they need to pay off: in the data, and seen
 # in all of training.
 _SIZES = [
@@ -47,8 +48,10 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
     habits = Habits(
         learning_rate=4e-3,
         dropout=0.1,
-        batch=1.0,
-        most_epochs=8,
+        batch=1.3,
+        most_epochs=7,
+        adam_epsilon=1e-3,
+        adversary=0.035,
         fine_tuning=FineTuningHabits(
             learning_rate=1.5e-3, dropout=0.2, epochs=5, rehearsal=0.5, change_kept=1
         ),
@@ -109,8 +112,9 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         ]
         settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
         # Whole words carry the meaning, so the vocabulary is larger than a language model's.
-        vocab = options.vocab or min(settings.vocab, 500 + size // 150)
-        tokenizer = Tokenizer.train(self.sample_texts(examples), vocab)
+        texts = list(self.sample_texts(examples, _TOKENIZER_CHARACTERS))
+        vocab = options.vocab or min(settings.vocab, 500 + sum(map(len, texts)) // 150)
+        tokenizer = Tokenizer.train(texts, vocab)
         settings.vocab = len(tokenizer)
         return settings, {TOKENIZER_FILE: tokenizer.model, NGRAMS_FILE: b""}
 
@@ -198,8 +202,9 @@ def _labels(examples: Sequence[Labelled]) -> list[str]:
 
 
 def _workload(settings: Settings, size: int) -> Workload:
-    # The small steps of the time loop cost about as much again as their matmuls.
-    return Workload(int(size / _BYTES_PER_TOKEN) + 1, 20 * settings.layers * settings.width**2)
+    # The small steps of the time loop cost about as much again as their matmuls, and the
+    # adversary doubles it all.
+    return Workload(int(size / _BYTES_PER_TOKEN) + 1, 36 * settings.layers * settings.width**2)
 
 
 RECIPE = SentimentRecipe()
