@@ -14,8 +14,10 @@ import sentencex
 import rnn_nlp
 from recipes import corpora, publish
 from recipes.corpora import lines
-from rnn_nlp.runtime.folder import Credit
+from rnn_nlp.runtime.folder import Credit, ModelFolder
 from rnn_nlp.tasks.keyboard.predictor import Keyboard
+from rnn_nlp.tasks.keyboard.recipe import RECIPE
+from rnn_nlp.tasks.keyboard.settings import KeyboardOptions
 
 SAMPLE_MESSAGES = 10_000
 VALID_MESSAGES = 1000
@@ -39,7 +41,7 @@ _CONTRACTIONS = re.compile(
 )
 
 
-def sources(data: Path) -> list[tuple[list[str], float]]:
+def sources(data: Path, open_chat: int = 2) -> list[tuple[list[str], float]]:
     """Each source's messages, and how many times they are used.
 
     The largest sources are also the narrowest. Mail and open chat are scarce, and count more.
@@ -59,7 +61,7 @@ def sources(data: Path) -> list[tuple[list[str], float]]:
         s.strip() for p in corpora.wikitext_paragraphs(data) for s in sentencex.segment("en", p)
     )
     return [
-        (chat("topical"), 2),
+        (chat("topical"), open_chat),
         (chat("selfdialogue"), 0.65),
         (chat("requests"), 0.3),
         ([re.sub(r"\b(Tom|Mary)\b", renamed, text) for text in chat("tatoeba")], 0.7),
@@ -79,9 +81,9 @@ def misspellings(data: Path) -> dict[str, str]:
     return {wrong: right for wrong, right in pairs if right.isalpha()}
 
 
-def messages(data: Path) -> tuple[list[str], list[str]]:
+def messages(data: Path, open_chat: int, seed: int) -> tuple[list[str], list[str]]:
     """Messages that are set aside, and those to train on. Known typos are mended in both."""
-    rng, real = random.Random(0), corpora.word_counts(data)
+    rng, real = random.Random(seed), corpora.word_counts(data)
     mends = {wrong: right for wrong, right in misspellings(data).items() if wrong not in real}
 
     def mended(text: str) -> str:
@@ -89,7 +91,7 @@ def messages(data: Path) -> tuple[list[str], list[str]]:
         return _CONTRACTIONS.sub(r"\g<0>'", " ".join(text.split()))
 
     uses: Counter[str] = Counter()
-    for texts, times in sources(data):
+    for texts, times in sources(data, open_chat):
         for text in texts:
             if rng.random() < times:
                 uses[mended(text)] += max(1, int(times))
@@ -114,9 +116,9 @@ def offensive(data: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    arguments = publish.parse_arguments(__doc__, minutes=40)
+    arguments = publish.parse_arguments(__doc__, minutes=38)
     data, work = arguments.data, arguments.work
-    spared, mixed = messages(data)
+    spared, mixed = messages(data, open_chat=2, seed=0)
     if not publish.is_trained(work):
         counts = corpora.word_counts(data)
         # The list ends with entries that have a made-up count, some of them cut short.
@@ -142,9 +144,27 @@ def main() -> None:
             dropout=0.08,
             resume=True,
         )
+    # A second, shorter run sees another draw of the sampled sources, and more open chat.
+    unseen, valid = set(spared), [f"{text}\n" for text in spared[SAMPLE_MESSAGES:]]
+    mixed = [f"{text}\n" for text in messages(data, open_chat=5, seed=1)[1] if text not in unseen]
+    options = KeyboardOptions(
+        minutes=arguments.minutes / 3,
+        learning_rate=3e-3,
+        dropout=0.02,
+        batch_tokens=6144,
+        rehearsal=0,
+    )
+    first = ModelFolder.open(work / "trained")
+    publish.train_on(RECIPE, mixed, valid, options, work / "second", base=first)
     # The model never sees the sample that it carries, so the sample can measure forgetting.
     sample = [f"{text}\n" for text in spared[:SAMPLE_MESSAGES]]
-    model = publish.as_ready_model(work / "trained", rehearsal=sample, credits=CREDITS)
+    model = publish.as_ready_model(work / "second/trained", rehearsal=sample, credits=CREDITS)
+    second = model.manifest.training
+    model.manifest.training = first.manifest.training | {
+        name: round(first.manifest.training[name] + second[name], 1)
+        for name in ("epochs", "minutes")
+    }
+    model.manifest.scores = {"validation": model.manifest.scores["new_after"]}
     keyboard = Keyboard(model)
     for split in ("valid", "test"):
         texts = list(lines(data / f"chat/{split}.txt.gz"))

@@ -47,13 +47,23 @@ def is_trained(work: Path) -> bool:
 
 
 def train_on(
-    recipe: Recipe[Any], train: Sequence[Any], valid: Sequence[Any], options: Options, work: Path
+    recipe: Recipe[Any],
+    train: Sequence[Any],
+    valid: Sequence[Any],
+    options: Options,
+    work: Path,
+    base: ModelFolder | None = None,
 ) -> None:
-    """Train, unless that is done, on examples that hold more than a file's format could."""
+    """Train, unless that is done, on examples that may hold more than a file's format could.
+
+    With a `base`, its training goes on: its vocabulary and its other files stay as they are.
+    """
     if is_trained(work):
         return
     given: Any = copy.copy(recipe)
     given.read = lambda names, *_: Corpus(train if names == ["train"] else valid, {names[0]: ""})
+    if base:
+        given.adapt = lambda *_: ({}, base.read_all())
     out = work / "trained"
     workflow.run(
         Job(
@@ -62,7 +72,7 @@ def train_on(
             data=["train"],
             valid=["valid"],
             old=(),
-            base=None,
+            base=base,
             out=out,
             resume=True,
         )

@@ -40,6 +40,27 @@ def batches_by_length(
     return [groups[index] for index in rng.permutation(len(groups))]
 
 
+def batches_of_few_shapes(
+    lengths: np.ndarray, tokens: int, rng: np.random.Generator, shortest: int = 4
+) -> list[tuple[np.ndarray, int]]:
+    """Each group's row numbers, and the length to pad it to, in random order.
+
+    There are four lengths to each doubling, and one row count for each. The matmul library
+    prepares kernels for every shape and keeps only so many, so more shapes would cost more than
+    this padding does.
+    """
+    lengths = np.maximum(lengths, shortest)
+    steps = 1 << np.maximum(np.log2(lengths).astype(int) - 2, 0)
+    padded = -(-lengths // steps) * steps
+    order = np.lexsort((rng.random(len(lengths)), -padded))
+    groups, start = [], 0
+    while start < len(order):
+        time = int(padded[order[start]])
+        groups.append((order[start : start + max(tokens // time, 1)], time))
+        start += len(groups[-1][0])
+    return [groups[index] for index in rng.permutation(len(groups))]
+
+
 def round_shapes_up(batch: Batch, least_time: int = 8) -> Batch:
     """Pad to one of few shapes, for a backend that compiles once for each shape."""
     rows = max(len(array) for array in batch.values())

@@ -45,6 +45,8 @@ class TokenFile:
         if name:
             return MISC if self.is_conllu and name.casefold() == "ner" else self.table.column(name)
         titles = [title.casefold() for title in self.table.header or ()]
+        if self.is_conllu:
+            return UPOS
         return next((titles.index(t) for t in _TAG_TITLES if t in titles), self.width() - 1)
 
     def spaces(self) -> list[list[bool]] | None:
@@ -101,6 +103,9 @@ def _top_rows(table: Table, rows: Sequence[Row], width: int) -> int:
     for at, (number, cells) in enumerate(rows[:HEADER_REACH]):
         titles = [cell.strip().casefold() for cell in cells]
         if _TOKEN_TITLES.intersection(titles) and set(_TAG_TITLES).intersection(titles):
+            if len(cells) != width:
+                cause = f"the header has {len(cells)} columns, but the rows have {width}"
+                raise InputError(cause, "Fill in every column", table.name, number)
             table.header, table.header_number = [cell.strip() for cell in cells], number
             table.skipped["title"] += at
             return at + 1

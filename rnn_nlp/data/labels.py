@@ -11,8 +11,8 @@ _LONGEST_LABEL = 200
 
 
 def label_key(label: str) -> str:
-    """Labels that differ only in case, spacing or the encoding of accents are one."""
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    """Labels that differ only in case, spacing or the encoding of letters are one."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def merged_spellings(labels: Iterable[str], notes: list[str]) -> dict[str, str]:

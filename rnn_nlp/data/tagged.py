@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from rnn_nlp.data import tfds
 from rnn_nlp.data.conll import CONLL_EXTENSIONS, ENTITY, MISC, read_token_file
 from rnn_nlp.data.corpus import Corpus
@@ -103,7 +105,13 @@ def _from_records(
             continue
         try:
             sentence = _from_record(record, column and column.casefold(), corpus)
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except (
+            ValueError,
+            msgspec.ValidationError,
+            TypeError,
+            LookupError,
+            AttributeError,
+        ) as error:
             remedy = (
                 'Write {"text": "Visit Oslo", "spans": [{"start": 6, "end": 10, "label": "LOC"}]}'
             )
@@ -148,6 +156,7 @@ def _character_span(text: str, span: Any) -> tuple[int, int, str]:
         quoted = span.get("text")
     else:
         start, end, label = span
+    start, end = (msgspec.convert(place, int, strict=False) for place in (start, end))
     if not 0 <= start < end <= len(text) or not text[start:end].strip() or not label.strip():
         raise ValueError(f"the span {start}-{end} is empty or outside the text")
     if quoted is not None and quoted.strip() != text[start:end].strip():

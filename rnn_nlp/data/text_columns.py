@@ -114,7 +114,10 @@ def _text_column(
         return distinct * statistics.mean(sum(map(str.isalpha, c[:500])) for c in columns[at])
 
     free = [at for at in free if len(free) == 1 or titles[at] not in _LABEL_NAMES]
-    named = [at for at in _named(free, titles, "text", _TEXT_NAMES) if letters(at)]
+    free = [at for at in free if letters(at) and not (titles[at] and _ID.fullmatch(titles[at]))]
+    named = _named(free, titles, "text", _TEXT_NAMES)
+    if not named and "text" in titles:
+        return None
     ranked = sorted(named or free, key=letters, reverse=True)
     if len(ranked) == 1 or (ranked and letters(ranked[0]) > 2 * letters(ranked[1])):
         return ranked[0]

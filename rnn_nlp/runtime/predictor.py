@@ -1,5 +1,6 @@
 """What every loaded model can do."""
 
+import contextlib
 import functools
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, ClassVar, TypeVar
@@ -71,6 +72,10 @@ def as_texts(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str | bytes):
         raise InputError("this call takes a list of texts", "Write [text] for a single one")
     listed = list(texts)
+    # All at once is quick; one by one finds the item to blame.
+    with contextlib.suppress(TypeError, UnicodeError):
+        "".join(listed).encode()
+        return listed
     for at, text in enumerate(listed):
         if not isinstance(text, str):
             raise InputError(f"item {at} is {type(text).__name__}, not text", "Pass strings")

@@ -26,6 +26,7 @@ from rnn_nlp.training.token_network import TokenNetwork
 CHECKS_PER_RUN = 8
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 _BATCHES_TO_COUNT = 300
+_LEAST_TO_SAMPLE = 1000
 
 # An epoch's number -> its batches. The same number must give the same batches.
 Epochs = Callable[[int], Sequence[Batch]]
@@ -53,9 +54,11 @@ class Trainer:
         self._batches = epochs(self._position.epoch)
         first = epochs(0) if self._position.epoch else self._batches
         sampler = None
-        if is_fresh and isinstance(network, TokenNetwork):
+        # A little fine-tuning data says too little about the frequencies to sample by.
+        if isinstance(network, TokenNetwork) and (is_fresh or len(first) >= _LEAST_TO_SAMPLE):
             counts = network.count_tokens(itertools.islice(first, _BATCHES_TO_COUNT))
-            network.embedding.start_from_frequencies(counts)
+            if is_fresh:
+                network.embedding.start_from_frequencies(counts)
             # JAX would compile again for each size of sample.
             if backend.is_tensorflow() and CandidateSampler.pays_off(len(counts)):
                 sampler = CandidateSampler(counts)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnn_nlp.data.batching import batches_by_length, round_shapes_up
+from rnn_nlp.data.batching import batches_by_length, batches_of_few_shapes, round_shapes_up
 from rnn_nlp.data.corpus import hold_out
 
 LENGTHS = st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60)), min_size=1, max_size=80)
@@ -49,3 +49,14 @@ def test_the_split_follows_the_seed_and_not_the_order():
 
     assert len(held(range(200), 0)) == 20
     assert held(range(200), 0) == held(range(199, -1, -1), 0) != held(range(200), 1)
+
+
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=200), st.integers(1, 500))
+def test_batches_of_few_shapes_hold_every_row_once_and_whole(lengths, tokens):
+    lengths = np.array(lengths)
+    groups = batches_of_few_shapes(lengths, tokens, np.random.default_rng(0))
+    assert sorted(np.concatenate([rows for rows, _ in groups])) == list(range(len(lengths)))
+    for rows, time in groups:
+        assert lengths[rows].max() <= time <= max(4, 1.25 * lengths[rows].max())
+        assert len(rows) == 1 or len(rows) * time <= tokens
+    assert len({(len(rows), time) for rows, time in groups}) <= len({t for _, t in groups}) + 1

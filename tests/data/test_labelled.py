@@ -90,6 +90,8 @@ def test_ambiguous_columns_are_listed_and_flags_choose(tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", "", "no rows"),
+        ("a.csv", "id,text,label\n1,,pos\n2,,neg\n", "unclear"),
+        ("a.csv", "id,label\na1,pos\na2,neg\n", "unclear"),
         ("a.csv", "text\ngood\nbad\n", "no label column"),
         ("a.csv", 'text,label\n"good,pos\nbad,neg\n', "a.csv:2: a quote"),
         ("a.csv", "text,label\ngood,pos\ncheap, sturdy,pos\nbad,neg\n", "a.csv:3: expected 2"),

@@ -38,7 +38,7 @@ def conllu(*rows):
         ("prodigy.jsonl", json.dumps({"text": TEXT, "spans": [SPAN | {"label": "LOC"}]})),
         (
             "doccano.jsonl",
-            json.dumps({"id": 1, "text": TEXT, "label": [[3, 13, "LOC"], [9, 13, "X"]]}),
+            json.dumps({"id": 1, "text": TEXT, "label": [[3.0, "13", "LOC"], [9, 13, "X"]]}),
         ),
         ("lists.jsonl", json.dumps({"tokens": TEXT.split(), "ner_tags": ["O", "B-LOC", "I-LOC"]})),
         (
@@ -89,6 +89,7 @@ def test_a_span_inside_a_word_or_in_unspaced_text_keeps_its_edges(tmp_path):
     ("name", "content", "message"),
     [
         ("a.conll", "", "no tokens"),
+        ("a.tsv", "token\ttag\nSee\t\nOslo\t\n", "header has 2 columns"),
         ("a.conll", "See\nOslo\n", "no column of tags"),
         ("a.conll", "See\tO\nOslo\nnow\tO\n", "a.conll:2: expected 2 columns"),
         ("a.conll", "See\tO\nOslo\tB-LOC\nnow\t0\n", "mixed with others: 0"),

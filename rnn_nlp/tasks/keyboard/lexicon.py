@@ -64,6 +64,10 @@ class Lexicon:
             before, _, last = phrase.rpartition(" ")
             self.blocked.setdefault(last, []).append(before)
 
+    def form(self, key: str) -> str | None:
+        """How the word is usually written, if it is known."""
+        return self.forms[self.places[key]] if key in self.places else None
+
     def is_offensive(self, key: str, before: Sequence[str]) -> bool:
         """`before` are the tokens that precede the word."""
         starts = self.blocked.get(key.removesuffix("'s"))

@@ -48,9 +48,7 @@ class Personal:
                 if is_shouted(form) or starts_sentence(
                     run[max(found.start() - 20, 0) : found.start()]
                 ):
-                    is_known = key in lexicon.places
-                    form = lexicon.forms[lexicon.places[key]] if is_known else form
-                    form = self.habits.forms.get(key, form)
+                    form = self.habits.forms.get(key) or lexicon.form(key) or form
                 forms += vocabulary.pieces(form)
             words.update(filter(is_word, forms))
             pairs.update(

@@ -14,15 +14,17 @@ from rnn_nlp.tasks.keyboard.typos import Typos
 from rnn_nlp.tasks.keyboard.vocabulary import Vocabulary
 
 # The chance that a word of the text so far comes again, beyond what the network expects.
-REPEAT = 0.0015
+REPEAT = 0.001
 # How likely a name is typed without its capital, and another word with one.
 UNCAPITALIZED_NAME, CAPITALIZED_WORD = 0.3, 0.04
 # A prefix with this much probability behind it is taken to be typed right.
 SURE_PREFIX = 0.003
+# A word that stands there in full is worth less as a suggestion than one that saves keys.
+ALREADY_TYPED = 0.3
 # The share of the rare words that even the lexicon lacks, and each letter's cost in spelling one.
-NOVELTY, LETTER_COST = 0.1, 1.7
+NOVELTY, LETTER_COST = 0.1, 1.6
 # The share of all explanations that a correction needs to be applied unasked.
-CERTAINTY = 0.9
+CERTAINTY = 0.95
 # A smaller lexicon lacks too many real words to call any word wrong.
 _LEAST_WORDS_TO_CORRECT = 20_000
 _USES_OF_A_REAL_WORD = 2
@@ -75,9 +77,11 @@ class Ranking:
                 total += extra
         return found, total
 
-    def corrections(self, context: Context, typed: str, habits: Habits) -> Chances:
+    def corrections(
+        self, context: Context, typed: str, habits: Habits, *, quickly: bool = False
+    ) -> Chances:
         """The whole words that `typed` may be a slip for."""
-        found = self.typos.meant(typed, context.probabilities)
+        found = self.typos.meant(typed, context.probabilities, quickly=quickly)
         if own := habits.like(typed[0]):
             previous, reach = (context.tokens or [""])[-1], 1 + (len(typed) > 4)
             for key, *_ in process.extract(typed, own, scorer=OSA.distance, score_cutoff=reach):
@@ -113,7 +117,11 @@ class Ranking:
         return (best, certainty) if certainty >= CERTAINTY else None
 
     def _is_real(self, typed: str, habits: Habits) -> bool:
-        return any(
+        # The lexicon may have a rare word's plural and not the word, or the other way round.
+        other_number = typed.removesuffix("s") if typed.endswith("s") else f"{typed}s"
+        is_rare = other_number in self._lexicon.places and other_number not in self._vocabulary.ids
+        is_name = self._lexicon.form(other_number) not in (None, other_number)
+        return (len(typed) > 6 and (is_rare or is_name)) or any(
             key in self._lexicon.places
             or key in self._lexicon.blocked
             or key in habits.blocked

@@ -99,9 +99,12 @@ class Suggester:
         capital = None if is_first or not typed or words.is_shouted(typed) else typed[0].isupper()
         chances, total = self.ranking.completions(context, prefix, capital, habits, count)
         kind: Kind = "completion" if typed else "next"
+        if prefix in chances and (capital or self._lexicon.form(prefix) == prefix):
+            chances[prefix] *= ranking.ALREADY_TYPED
         found: list[Candidate] = [(chance, key, kind, start) for key, chance in chances.items()]
         if len(prefix) > 1 and total < ranking.SURE_PREFIX and prefix.replace("'", "").isalpha():
-            slips = self.ranking.corrections(context, prefix, habits)
+            # What starts a word is seldom two slips away from another.
+            slips = self.ranking.corrections(context, prefix, habits, quickly=bool(found))
             if not found and len(slips) < 3 and len(prefix) > 3:
                 slips = self.ranking.mended_completions(context, prefix) | slips
             slips = {key: chance for key, chance in slips.items() if key not in chances}
@@ -139,8 +142,7 @@ class Suggester:
         return self._offensive or not self._lexicon.is_offensive(key, context.tokens)
 
     def _written(self, key: str, before: str, style: tuple[bool, bool, str]) -> str:
-        place = self._lexicon.places.get(key)
-        usual = self._lexicon.forms[place] if place is not None else None
+        usual = self._lexicon.form(key)
         own = self._personal.habits.forms.get(key)
         # One capital in a title does not make a name of a common word.
         if own and (not usual or (own != key and self._personal.habits.counts[key] > 2)):

@@ -43,13 +43,19 @@ class Typos:
             key: "".join(k for k in places if 0 < math.dist(places[k], places[key]) < 1.5)
             for key in places
         }
-        self._like = functools.cache(self._find_like)
+        self._like = functools.lru_cache(2000)(self._find_like)
+        self._keys = np.array(lexicon.keys, object)
+        self._lengths = np.fromiter(map(len, lexicon.keys), int, len(lexicon.keys))
+        self._first_letters = sorted(filter(str.islower, {key[:1] for key in lexicon.keys}))[:80]
 
-    def meant(self, typed: str, probabilities: np.ndarray) -> dict[str, float]:
-        """The words that may have been meant, with P(word) P(typed | word)."""
+    def meant(self, typed: str, probabilities: np.ndarray, *, quickly: bool) -> dict[str, float]:
+        """The words that may have been meant, with P(word) P(typed | word).
+
+        `quickly` looks for one slip only, and only among the network's own words.
+        """
         lexicon = self._lexicon
-        reach = 1 if len(typed) < 4 or typed in lexicon.places else 2 if len(typed) < 9 else 3
-        like = self._like(typed[0], len(typed), reach)
+        reach = 1 if quickly or len(typed) < 4 else 2 if len(typed) < 9 else 3
+        like = self._like(typed[0], len(typed), reach, quickly)
         near = process.extract(typed, like, scorer=OSA.distance, score_cutoff=reach, limit=200)
         distances = {key: distance for key, distance, _ in near}
         distances |= {key: 1 for key in self._first_letter_slips(typed) if key in lexicon.places}
@@ -125,24 +131,13 @@ class Typos:
             yield letter + typed
             yield letter + typed[1:]
 
-    @functools.cached_property
-    def _first_letters(self) -> list[str]:
-        letters = {key[0] for key in self._lexicon.keys if key[:1].islower()}
-        return sorted(letters)[:80]
-
-    def _find_like(self, letter: str, length: int, reach: int) -> list[str]:
+    def _find_like(self, letter: str, length: int, reach: int, common: bool) -> list[str]:
         """The words with this first letter and about this length."""
         start, end = starting_with(self._lexicon.keys, letter)
-        places = np.flatnonzero(np.abs(self._lengths[start:end] - length) <= reach)
-        return self._keys[start + places].tolist()
-
-    @functools.cached_property
-    def _lengths(self) -> np.ndarray:
-        return np.fromiter(map(len, self._lexicon.keys), int)
-
-    @functools.cached_property
-    def _keys(self) -> np.ndarray:
-        return np.array(self._lexicon.keys, object)
+        fits = np.abs(self._lengths[start:end] - length) <= reach
+        if common:
+            fits &= self._lexicon.shares[start:end] == 1
+        return list(self._keys[start:end][fits])
 
 
 def _beside(word: str, at: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rnn_nlp.data.batching import Batch, batches_by_length, pad, round_up
+from rnn_nlp.data.batching import Batch, batches_of_few_shapes, pad
 from rnn_nlp.data.corpus import Mapped
 from rnn_nlp.data.labelled import Labelled
 from rnn_nlp.data.labels import label_key
@@ -15,7 +15,7 @@ from rnn_nlp.tasks.sentiment.text import plain
 
 # Of a longer text, each epoch trains on another stretch of this many tokens.
 _MOST_TOKENS = 2048
-_MOST_ROWS = 256
+_MOST_ROWS = 512
 
 
 def target_shares(examples: Sequence[Labelled], labels: Sequence[str]) -> np.ndarray:
@@ -46,7 +46,6 @@ class TextFeed:
         batch_tokens: int,
         *,
         token_dropout: float,
-        few_shapes: bool,
     ) -> None:
         self._ids = [
             np.array(ids, np.int32)
@@ -58,42 +57,30 @@ class TextFeed:
         self._lengths = np.minimum(list(map(len, self._ids)), _MOST_TOKENS)
         self._targets = target_shares(examples, labels)
         self._batch_tokens, self._token_dropout = batch_tokens, token_dropout
-        self._few_shapes = few_shapes
 
     def batches(
         self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
     ) -> Sequence[Batch]:
         weights = balancing_weights(self._targets[chosen])
         # Very short texts would otherwise come in so few batches that each counts for nothing.
-        lengths = np.maximum(self._lengths[chosen], self._batch_tokens // _MOST_ROWS)
-        noisy = np.round(lengths * rng.uniform(1, 1.1, len(chosen))).astype(int)
-        groups = batches_by_length(noisy[:, None], self._batch_tokens, rng)
+        shortest = max(self._batch_tokens // _MOST_ROWS, 4)
+        groups = batches_of_few_shapes(self._lengths[chosen], self._batch_tokens, rng, shortest)
         seed = int(rng.integers(2**32))
 
         def batch(number: int) -> Batch:
-            rows, draws = groups[number], np.random.default_rng([seed, number])
-            tokens = self._tokens(chosen[rows], draws)
-            found = {
-                "tokens": tokens,
-                "targets": self._targets[chosen[rows]],
-                "weights": weights[rows],
-            }
-            extra = round_up(len(rows)) - len(rows) if self._few_shapes else 0
-            return {k: np.pad(v, [(0, extra)] + [(0, 0)] * (v.ndim - 1)) for k, v in found.items()}
+            group, length = groups[number]
+            tokens = self._tokens(chosen[group], length, np.random.default_rng([seed, number]))
+            targets = self._targets[chosen[group]]
+            return {"tokens": tokens, "targets": targets, "weights": weights[group]}
 
         return Mapped(batch, range(len(groups)))
 
-    def _tokens(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _tokens(self, rows: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
         texts = [self._ids[row] for row in rows]
         starts = rng.integers([max(len(ids) - _MOST_TOKENS, 0) + 1 for ids in texts])
         texts = [ids[at : at + _MOST_TOKENS] for ids, at in zip(texts, starts, strict=True)]
-        longest = max(map(len, texts))
-        segments = math.ceil(longest / SEGMENT)
-        time = math.ceil(longest / segments)
-        if self._few_shapes:
-            segments, time = round_up(segments), round_up(max(time, 8))
-        elif time > 16:
-            time += -time % 4
+        segments = math.ceil(length / SEGMENT)
+        time = math.ceil(length / segments)
         tokens = pad(texts, segments * time)
         # Hiding a word of a very short text would leave it with a label and no reason.
         chances = self._token_dropout * np.minimum(self._lengths[rows] / 20, 1)[:, None]

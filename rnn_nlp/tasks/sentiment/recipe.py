@@ -129,15 +129,12 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
     def feed(
         self, model: ModelFolder, examples: Sequence[Labelled], plan: Plan, training: bool
     ) -> TextFeed:
-        from rnn_nlp.training.backend import is_tensorflow
-
         return TextFeed(
             examples,
             read_tokenizer(model),
             model.settings(Settings).labels,
             plan.batch_tokens,
             token_dropout=training * plan.dropout / 2,
-            few_shapes=not is_tensorflow(),
         )
 
     def polished(self, model: ModelFolder, prepared: "Preparation[Labelled]") -> ModelFolder:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rnn_nlp.data.batching import Batch, batches_by_length, round_up
+from rnn_nlp.data.batching import Batch, batches_of_few_shapes
 from rnn_nlp.data.corpus import Mapped
 from rnn_nlp.data.labels import label_key
 from rnn_nlp.data.tag_schemes import TokenSpan, spans_of, tags_of
@@ -31,10 +31,8 @@ class SentenceFeed:
         batch_tokens: int,
         *,
         dropout: float,
-        few_shapes: bool,
     ) -> None:
-        self._batch_tokens, self._few_shapes = batch_tokens, few_shapes
-        self._dropout = dropout
+        self._batch_tokens, self._dropout = batch_tokens, dropout
         self._ids = np.concatenate([features.of(example.tokens) for example in examples])
         counts = np.bincount(self._ids.ravel(), minlength=len(features.names))
         self._hidden = RARE / (RARE + counts)
@@ -64,20 +62,22 @@ class SentenceFeed:
     def batches(
         self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
     ) -> Sequence[Batch]:
-        numbers = [at for one in chosen.tolist() for at in range(*self._firsts[one : one + 2])]
-        lengths = np.array([self._pieces[at][2] - self._pieces[at][1] for at in numbers])
-        # Sentences of one length are often of one kind, so neighbouring lengths are mixed.
-        noisy = np.round(np.maximum(lengths, 4) * rng.uniform(0.9, 1.2, len(lengths))).astype(int)
-        groups = batches_by_length(noisy[:, None], self._batch_tokens, rng)
+        numbers = (at for one in chosen.tolist() for at in range(*self._firsts[one : one + 2]))
+        rows = [self._places(at, rng) for at in numbers]
+        groups = batches_of_few_shapes(np.array(list(map(len, rows))), self._batch_tokens, rng)
         seed = int(rng.integers(2**32))
 
         def batch(number: int) -> Batch:
-            draws = np.random.default_rng([seed, number])
-            return self._batch([self._places(numbers[at], draws) for at in groups[number]], draws)
+            group, time = groups[number]
+            places = np.full((len(group), time), -1)
+            for padded, at in zip(places, group, strict=True):
+                padded[: len(rows[at])] = rows[at]
+            return self._batch(places, np.random.default_rng([seed, number]))
 
         return Mapped(batch, range(len(groups)))
 
-    def _places(self, piece: int, rng: np.random.Generator) -> list[int]:
+    def _places(self, piece: int, rng: np.random.Generator) -> Sequence[int]:
+        """Where the piece's tokens are, with some of its spans swapped."""
         _, start, end, spans = self._pieces[piece]
         places: list[int] = []
         for first, last, kind in spans if self._dropout else ():
@@ -85,19 +85,13 @@ class SentenceFeed:
                 others = self._mentions[kind]
                 places += [*range(start, first), *others[int(draw * len(others))]]
                 start = last
-        return [*places, *range(start, end)]
+        return [*places, *range(start, end)] if places else range(start, end)
 
-    def _batch(self, rows: Sequence[list[int]], rng: np.random.Generator) -> Batch:
-        shape = (len(rows), max(map(len, rows)))
-        if self._few_shapes:
-            shape = (round_up(shape[0]), round_up(max(shape[1], 8)))
-        places = np.full(shape, -1)
-        for padded, row in zip(places, rows, strict=False):
-            padded[: len(row)] = row
+    def _batch(self, places: np.ndarray, rng: np.random.Generator) -> Batch:
         tokens = self._ids[places]
         if self._dropout:
             # One draw for each word: with a rare word go its rarer parts.
-            draws = rng.random((*shape, 1), np.float32)
+            draws = rng.random((*places.shape, 1), np.float32)
             hidden = draws < self._hidden[tokens]
             hidden[..., 0] |= draws[..., 0] > 1 - self._dropout / 3
             hidden[..., 2:] |= draws > 1 - self._dropout / 6

@@ -122,15 +122,12 @@ class TaggingRecipe(Recipe[Tagged]):
     def feed(
         self, model: ModelFolder, examples: Sequence[Tagged], plan: Plan, training: bool
     ) -> SentenceFeed:
-        from rnn_nlp.training.backend import is_tensorflow
-
         return SentenceFeed(
             examples,
             Features.read(model),
             model.settings(Settings),
             plan.batch_tokens,
             dropout=training * max(plan.dropout, 0.01),
-            few_shapes=not is_tensorflow(),
         )
 
     def polished(self, model: ModelFolder, prepared: "Preparation[Tagged]") -> ModelFolder:
