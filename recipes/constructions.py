@@ -30,7 +30,7 @@ _NEGATIVE = [
     "[after|within|in less than] [a day|two days|a week|a month|one use|three months]",
     "[It|The lid|The button|The remote|The update] [does not|doesn't|didn't|won't|would not] "
     "[work|fit|charge|connect|turn on|last|stay on|work as advertised][ at all| properly|]",
-    "[I had to|I will|Had to|We ended up having to] [return it|send it back|ask for a refund]",
+    "[I had to|I will|Had to|We ended up having to] [return it|send it back|get a refund]",
     "[Don't|Do not|Please don't] [waste your money|waste your time|bother|buy this|eat here]",
     "[Save your money|Stay away|Look elsewhere|Never again|Not worth the money|One star]",
     "[I|We] [will never|won't|would not|wouldn't|will not] [come back|go back|return|buy it again]",
@@ -46,7 +46,7 @@ _POSITIVE = [
     "I [expected|was ready|wanted] to [hate|dislike] {thing}, but [I loved it|it was {good}]",
     "[I have no|No|Zero] [complaints|problems|issues|regrets][ at all| so far| with {thing}|]",
     "{Subject} [works|fits|runs|cleans|charges|holds up] [perfectly|great|like a charm|well]",
-    "[I|We] [will definitely|would|can't wait to|will] [come back|go back|buy it again|order again]",
+    "[I|We] [will definitely|would|can't wait to|will] [come back|buy it again|order again]",
     "[Well worth|Worth|Definitely worth] [every penny|the money|the price|the wait|a visit]",
     "[I|We] [could not|couldn't] be [happier|more pleased|more satisfied][ with {thing}|]",
     "{Subject} [exceeded|beat|went beyond] [my|our|all] expectations",

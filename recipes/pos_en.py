@@ -9,7 +9,7 @@ from recipes import corpora, publish, taggers
 
 
 def main() -> None:
-    arguments = publish.parse_arguments(__doc__, minutes=8)
+    arguments = publish.parse_arguments(__doc__, minutes=7)
     train, valid, test = (
         taggers.read(arguments.data / f"ewt_pos/{name}.conllu.gz")
         for name in ("train", "valid", "test")

@@ -8,12 +8,18 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+import rnn_nlp
 from recipes import corpora, publish
 from recipes.constructions import MISREAD, constructed
 from rnn_nlp.data.labelled import Labelled
+from rnn_nlp.runtime.folder import ModelFolder
+from rnn_nlp.runtime.predictor import read_tokenizer
 from rnn_nlp.tasks.sentiment.predictor import Classifier
-from rnn_nlp.tasks.sentiment.recipe import RECIPE
+from rnn_nlp.tasks.sentiment.recipe import SentimentRecipe
 from rnn_nlp.tasks.sentiment.settings import SentimentOptions
 
 LABELS = ["negative", "neutral", "positive"]
@@ -59,8 +65,28 @@ def long_texts(sentences: Sequence[Labelled], rng: random.Random) -> Iterator[La
         yield labelled(" ".join(p.text for p in parts), [vote / sum(votes) for vote in votes])
 
 
+class FromKeyboard(SentimentRecipe):
+    """Pieces that are whole words start from the vectors that `keyboard_en` has for them."""
+
+    def network(self, model: ModelFolder, dropout: float = 0.0) -> Any:
+        network: Any = super().network(model, dropout)
+        keyboard, tokenizer = rnn_nlp.load("keyboard_en"), read_tokenizer(model)
+        table, known = (
+            np.array(network.embedding.table),
+            keyboard.folder.weights()["embedding/table"],
+        )
+        known = known.astype(float) - known.mean(axis=0, dtype=float)
+        known = known @ np.linalg.svd(known, full_matrices=False)[2][: table.shape[1]].T
+        known *= 2 * table.std() / known.std()
+        for token in range(len(tokenizer)):
+            if at := keyboard.vocabulary.ids.get(tokenizer.decode([token]).strip()):
+                table[token] = known[at]
+        network.embedding.table.assign(table)
+        return network
+
+
 def main() -> None:
-    arguments = publish.parse_arguments(__doc__, minutes=12)
+    arguments = publish.parse_arguments(__doc__, minutes=14)
     data, work, rng = arguments.data, arguments.work, random.Random(0)
     if not (work / "taught.jsonl").exists():
         from recipes.teacher_sentiment import teach
@@ -89,7 +115,7 @@ def main() -> None:
         minutes=arguments.minutes, width=128, layers=2, vocab=13_000, dropout=0.1, adversary=0
     )
     valid += splits["valid"][:VALID_TEXTS]
-    publish.train_on(RECIPE, [*kept, *long_texts(kept, rng)], valid, options, work)
+    publish.train_on(FromKeyboard(), [*kept, *long_texts(kept, rng)], valid, options, work)
     credits = [*corpora.CREDITS, corpora.GOEMOTIONS, corpora.SYMSPELL, corpora.SENTIMENT_TEACHER]
     model = publish.as_ready_model(work / "trained", rehearsal=sample, credits=credits)
     classifier = Classifier(model)

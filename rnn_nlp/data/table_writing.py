@@ -31,10 +31,7 @@ def with_columns(table: Table, titles: Sequence[str], added: Added, kind: str) -
     numeric = _numeric_columns([cells for number, cells in rows if number in added])
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-        [
-            _inert(cell, at in numeric and number in added, separator)
-            for at, cell in enumerate(cells)
-        ]
+        [_inert(cell, at in numeric, separator) for at, cell in enumerate(cells)]
         for number, cells in rows
     )
     return text.getvalue().encode("utf-8-sig" if table.has_mark else "utf-8")
@@ -72,7 +69,8 @@ def _inert(cell: str | float, is_numeric: bool, separator: str) -> str:
     if not isinstance(cell, str):
         # Where semicolons separate cells, a spreadsheet expects a decimal comma.
         return f"{cell:.4f}".replace(".", "," if separator == ";" else ".")
-    return f"'{cell}" if _FORMULA.match(cell) and not is_numeric else cell
+    is_number = is_numeric and _NUMBER.fullmatch(cell)
+    return f"'{cell}" if _FORMULA.match(cell) and not is_number else cell
 
 
 def _json_lines(table: Table, titles: Sequence[str], added: Added) -> Iterator[str]:

@@ -43,6 +43,9 @@ class Plan(msgspec.Struct, kw_only=True):
     data_share: float = 1.0
     # How many checks in a row may fail to improve before the run stops; None never stops.
     patience: int | None = None
+    # Later weights count as better unless their validation loss is above the lowest by this
+    # share. A network that labels grows overconfident while its answers still improve.
+    leniency: float = 0.0
 
     def rate_at(self, progress: float) -> float:
         """A short warm-up, then a straight fall that reaches zero with the budget."""
@@ -73,6 +76,7 @@ class Habits(msgspec.Struct, frozen=True, kw_only=True):
     most_epochs: int = _MOST_EPOCHS
     adam_epsilon: float = 1e-7
     adversary: float = 0.0
+    leniency: float = 0.0
     fine_tuning: FineTuningHabits
 
 
@@ -145,6 +149,7 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
         dropout=round(habits.dropout * doublings, 2),
         adam_epsilon=habits.adam_epsilon,
         adversary=habits.adversary,
+        leniency=habits.leniency,
         data_share=work.reachable_share(options),
     )
     return overridden(plan, options)
@@ -166,6 +171,7 @@ def fine_tuning_plan(work: Workload, options: Options, habits: Habits, *, has_ol
         # Otherwise Adam would move the tokens that the new data lacks as fast as those it has.
         adam_epsilon=max(1e-4, habits.adam_epsilon),
         adversary=habits.adversary,
+        leniency=habits.leniency,
         rehearsal=rehearsal,
         change_kept=usual.change_kept if rehearsal else 1.0,
         data_share=with_old.reachable_share(options),

@@ -123,13 +123,11 @@ class Trainer:
         weights = self._engine.weights()
         valid_loss = self._engine.validate(self._validation) if self._validation else None
         train_loss = float(np.mean(position.losses_since_check))
+        earlier = [check.valid_loss for check in position.checks if check.valid_loss is not None]
+        lowest = min(earlier, default=math.inf)
         if not all(np.isfinite(part).all() for part in (*weights.values(), valid_loss or 0)):
             valid_loss = None
-        elif (
-            valid_loss is None
-            or not self._checkpoint.best
-            or valid_loss < (position.checks[position.best_check].valid_loss or 0)
-        ):
+        elif valid_loss is None or valid_loss < lowest * (1 + self._plan.leniency):
             position.best_check = len(position.checks)
             self._checkpoint.best = weights
         position.checks.append(Check(position.seconds, self._epochs_done(), train_loss, valid_loss))

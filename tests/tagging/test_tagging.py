@@ -28,16 +28,26 @@ def spans(result):
 def test_unseen_words_are_tagged_by_their_neighbours_and_split_as_the_data_was(toy_tagger):
     tagger = rnn_nlp.load(toy_tagger)
     assert tagger.evaluate(UNSEEN)["f1"] > 0.98
-    [found] = tagger.tag(["The well-known Zed Qua didn't leave Wyv."])
-    assert found.tokens == ["The", "well-known", "Zed", "Qua", "did", "n't", "leave", "Wyv", "."]
-    assert spans(found) == [("Zed Qua", "PER"), ("Wyv", "LOC")]
+    [found] = tagger.tag(["The well-known Zelda Quaid didn't leave Wyvel."])
+    assert found.tokens == [
+        "The",
+        "well-known",
+        "Zelda",
+        "Quaid",
+        "did",
+        "n't",
+        "leave",
+        "Wyvel",
+        ".",
+    ]
+    assert spans(found) == [("Zelda Quaid", "PER"), ("Wyvel", "LOC")]
 
 
 def test_fine_tuning_adds_a_type_and_keeps_those_that_it_leaves_unmarked(toy_tagger, tmp_path):
     data = toy.write_conll(tmp_path / "new.conll", toy.trips(150, seed=1, dishes=True))
     tuned = rnn_nlp.finetune("tag", data, model=toy_tagger, out=tmp_path / "out")
-    [found] = tuned.tag(["Zed went to Wyv for plum pie."])
-    assert spans(found) == [("Zed", "PER"), ("Wyv", "LOC"), ("plum pie", "DISH")]
+    [found] = tuned.tag(["Zelda went to Wyvel for plum pie."])
+    assert spans(found) == [("Zelda", "PER"), ("Wyvel", "LOC"), ("plum pie", "DISH")]
     assert tuned.evaluate(UNSEEN)["f1"] > rnn_nlp.load(toy_tagger).evaluate(UNSEEN)["f1"] - 0.03
 
 

@@ -45,8 +45,9 @@ class Personal:
                 form = found[0].replace("’", "'")
                 key = fold(form)
                 # These capitals say nothing about how the word itself is written.
-                if is_shouted(form) or starts_sentence(
-                    run[max(found.start() - 20, 0) : found.start()]
+                if is_shouted(form) or (
+                    form[1:] == key[1:]
+                    and starts_sentence(run[max(found.start() - 20, 0) : found.start()])
                 ):
                     form = self.habits.forms.get(key) or lexicon.form(key) or form
                 forms += vocabulary.pieces(form)

@@ -15,8 +15,14 @@ from rnn_nlp.tasks.keyboard.vocabulary import Vocabulary
 
 # The chance that a word of the text so far comes again, beyond what the network expects.
 REPEAT = 0.001
-# How likely a name is typed without its capital, and another word with one.
-UNCAPITALIZED_NAME, CAPITALIZED_WORD = 0.3, 0.04
+# What the first letter's case says: the factors for names, and for other words.
+CASE_EVIDENCE = {
+    "none": (1.0, 1.0),
+    "capital": (1.0, 0.04),
+    "small": (0.15, 1.0),
+    # Sentences often start with a name, but hardly with one in lower case.
+    "small at the start": (0.005, 1.0),
+}
 # A prefix with this much probability behind it is taken to be typed right.
 SURE_PREFIX = 0.003
 # A word that stands there in full is worth less as a suggestion than one that saves keys.
@@ -36,18 +42,20 @@ class Ranking:
     def __init__(self, vocabulary: Vocabulary, lexicon: Lexicon, layout: str) -> None:
         self._vocabulary, self._lexicon = vocabulary, lexicon
         self.typos = Typos(lexicon, layout)
-        # The words' shares, given whether a capital was typed; None where that says nothing.
+        # People leave the capital off `I` and `I'm` far more readily than off a name.
+        is_pronoun = np.array([key[1:2] in ("", "'") for key in lexicon.keys])
         self._shares = {
-            None: lexicon.shares.astype(np.float32),
-            False: np.float32(lexicon.shares * np.where(lexicon.is_name, UNCAPITALIZED_NAME, 1)),
-            True: np.float32(lexicon.shares * np.where(lexicon.is_name, 1, CAPITALIZED_WORD)),
+            case: np.float32(
+                lexicon.shares * np.where(lexicon.is_name, np.where(is_pronoun, 1, name), other)
+            )
+            for case, (name, other) in CASE_EVIDENCE.items()
         }
 
     def completions(
-        self, context: Context, prefix: str, capital: bool | None, habits: Habits, count: int
+        self, context: Context, prefix: str, case: str, habits: Habits, count: int
     ) -> tuple[Chances, float]:
         """At least the `count` likeliest words with this prefix, and all such words' chance."""
-        lexicon, shares = self._lexicon, self._shares[capital]
+        lexicon, shares = self._lexicon, self._shares[case]
         if prefix or count > len(context.best):
             start, end = starting_with(lexicon.keys, prefix)
             chances = context.probabilities.take(lexicon.tokens[start:end]) * shares[start:end]

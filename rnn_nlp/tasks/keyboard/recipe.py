@@ -50,7 +50,7 @@ class KeyboardRecipe(Recipe[str]):
         dropout=0.06,
         batch=0.8,
         fine_tuning=FineTuningHabits(
-            learning_rate=2e-3, dropout=0.1, epochs=8, rehearsal=1, change_kept=0.9
+            learning_rate=1.2e-3, dropout=0.1, epochs=8, rehearsal=2, change_kept=0.8
         ),
     )
     held_out = (0.05, 1000)

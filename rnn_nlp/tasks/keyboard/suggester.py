@@ -96,16 +96,20 @@ class Suggester:
         self, context: Context, typed: str, start: int, is_first: bool, habits: Habits, count: int
     ) -> tuple[list[Candidate], float]:
         prefix = words.fold(typed)
-        capital = None if is_first or not typed or words.is_shouted(typed) else typed[0].isupper()
-        chances, total = self.ranking.completions(context, prefix, capital, habits, count)
+        if typed[:1].islower():
+            case = "small at the start" if is_first else "small"
+        else:
+            is_telling = typed[:1].isupper() and not (is_first or words.is_shouted(typed))
+            case = "capital" if is_telling else "none"
+        chances, total = self.ranking.completions(context, prefix, case, habits, count)
         kind: Kind = "completion" if typed else "next"
-        if prefix in chances and (capital or self._lexicon.form(prefix) == prefix):
+        if prefix in chances and (not typed.islower() or self._lexicon.form(prefix) == prefix):
             chances[prefix] *= ranking.ALREADY_TYPED
         found: list[Candidate] = [(chance, key, kind, start) for key, chance in chances.items()]
         if len(prefix) > 1 and total < ranking.SURE_PREFIX and prefix.replace("'", "").isalpha():
             # What starts a word is seldom two slips away from another.
             slips = self.ranking.corrections(context, prefix, habits, quickly=bool(found))
-            if not found and len(slips) < 3 and len(prefix) > 3:
+            if not found and len(prefix) > 3:
                 slips = self.ranking.mended_completions(context, prefix) | slips
             slips = {key: chance for key, chance in slips.items() if key not in chances}
             found += [(chance, key, "correction", start) for key, chance in slips.items()]
@@ -121,7 +125,7 @@ class Suggester:
         found: dict[str, Candidate] = {}
         for piece in (*pieces, ""):
             context, prefix = self._reader.read(window(text, start)), text[start:]
-            chances, mass = self.ranking.completions(context, prefix, None, habits, count)
+            chances, mass = self.ranking.completions(context, prefix, "none", habits, count)
             total += likelihood * (mass - chances.pop(prefix, 0))
             for key, chance in chances.items():
                 one: Candidate = (

@@ -1,6 +1,5 @@
 """How a classifier's data is read, and what model suits it."""
 
-import random
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import Files, ModelFolder, Weights
 from rnn_nlp.runtime.predictor import read_tokenizer
 from rnn_nlp.tasks.sentiment.feed import TextFeed
+from rnn_nlp.tasks.sentiment.invention import invent_texts
 from rnn_nlp.tasks.sentiment.ngrams import NGRAMS_FILE, Ngrams
 from rnn_nlp.tasks.sentiment.predictor import Classifier
 from rnn_nlp.tasks.sentiment.settings import LabelReading, SentimentOptions, Settings
@@ -52,8 +52,9 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         most_epochs=7,
         adam_epsilon=1e-3,
         adversary=0.035,
+        leniency=0.08,
         fine_tuning=FineTuningHabits(
-            learning_rate=1.5e-3, dropout=0.2, epochs=5, rehearsal=0.5, change_kept=1
+            learning_rate=1.5e-3, dropout=0.2, epochs=5, rehearsal=1, change_kept=1
         ),
     )
     held_out = (0.1, 1500)
@@ -178,20 +179,7 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
     def invent(
         self, model: Classifier, hints: Sequence[Labelled], size: int, seed: int
     ) -> list[Labelled]:
-        """The base model's own pieces at random, common ones more often, as it labels them."""
-        rng, tokenizer = random.Random(seed), model.tokenizer
-        ids = range(tokenizer.first_byte + 256, len(tokenizer))
-        pieces = [tokenizer.decode([token]) for token in ids]
-        words = [
-            piece for piece in pieces if piece.startswith(" ") or not piece.isascii()
-        ] or pieces
-        chances = np.cumsum(1 / (np.arange(len(words)) + 100)).tolist()
-        texts: list[str] = []
-        while size > 0:
-            texts.append("".join(rng.choices(words, cum_weights=chances, k=rng.randint(2, 16))))
-            size -= len(texts[-1])
-        results = zip(texts, model.classify(texts), strict=True)
-        return [Labelled(text, one.label, one.probabilities) for text, one in results if one.label]
+        return invent_texts(model, hints, size, seed)
 
 
 def _labels(examples: Sequence[Labelled]) -> list[str]:

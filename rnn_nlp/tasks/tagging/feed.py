@@ -95,5 +95,6 @@ class SentenceFeed:
             hidden = draws < self._hidden[tokens]
             hidden[..., 0] |= draws[..., 0] > 1 - self._dropout / 3
             hidden[..., 2:] |= draws > 1 - self._dropout / 6
+            hidden[..., 1] |= rng.random(places.shape) < self._dropout / 10
             tokens = np.where(hidden, _UNKNOWN, tokens)
         return {"tokens": tokens * (places >= 0)[..., None], "tags": self._tags[places]}

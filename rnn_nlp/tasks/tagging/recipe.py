@@ -47,9 +47,12 @@ class TaggingRecipe(Recipe[Tagged]):
     noun = "sentences"
     habits = Habits(
         learning_rate=6e-3,
-        dropout=0.07,
+        dropout=0.065,
         batch=0.8,
-        most_epochs=40,
+        most_epochs=30,
+        adam_epsilon=1e-5,
+        adversary=0.05,
+        leniency=0.25,
         fine_tuning=FineTuningHabits(
             learning_rate=2e-3, dropout=0.2, epochs=12, rehearsal=1, change_kept=1
         ),
@@ -201,8 +204,9 @@ def _files(features: Features, splitter: Splitter, examples: Sequence[Tagged]) -
 
 
 def _workload(settings: Settings, size: int) -> Workload:
-    # The small steps of the time loops cost about as much again as their matmuls.
-    weights = (20 * settings.layers + 6) * settings.width**2
+    # The small steps of the time loops cost about as much again as their matmuls, and the
+    # adversary most of that again.
+    weights = (32 * settings.layers + 10) * settings.width**2
     return Workload(int(size / _BYTES_PER_TOKEN) + 1, weights)
 
 
