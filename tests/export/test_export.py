@@ -10,10 +10,14 @@ from keras import ops
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rnn_nlp
+from rnn_nlp import api
 from rnn_nlp.data.tokenizer import END, START
 from rnn_nlp.export import flatbuffer
 from rnn_nlp.export import model as exporting
+from rnn_nlp.export.convert import convert
+from rnn_nlp.runtime.encoder import encode
 from rnn_nlp.runtime.folder import ModelFolder
+from rnn_nlp.runtime.graph import Session
 from rnn_nlp.tasks.translation.recipe import RECIPE
 from rnn_nlp.tasks.translation.reference import Model as Reference
 from tests import toy
@@ -130,3 +134,43 @@ def test_float16_is_chosen_where_int8_would_cost_quality(toy_model, monkeypatch)
     monkeypatch.setattr(exporting, "_MOST_PROBABILITY_MOVED", 1e-9)
     model = exporting.with_best_graph(RECIPE, ModelFolder.open(toy_model), toy.unseen_pairs(5))
     assert model.manifest.quantization == "float16"
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "output"),
+    [
+        ("sentiment", "the cat is lovely", "pos"),
+        ("tag", "Zelda went to Wyvel .", "B-PER O O B-LOC O"),
+        ("keyboard", "The old cat fo", "follows"),
+    ],
+)
+def test_the_other_tasks_export_to_a_folder_that_stands_alone(task, text, output, tmp_path):
+    golden = toy.ROOT / "tests" / "golden" / f"{task}_v1"
+    report = rnn_nlp.export_model(golden, tmp_path / "out", quantize="none")
+    assert all(found["error"] < 1e-4 for found in report["signatures"].values())
+    operators = flatbuffer.operators((tmp_path / "out" / "model.tflite").read_bytes())
+    assert not {"CUSTOM", "WHILE"} & operators
+    for module in ("tensorflow", "keras", "rnn_nlp"):
+        (tmp_path / f"{module}.py").write_text("raise ImportError('not installed')")
+    for arguments, expected in (([text], output), ([], "The test vectors match.")):
+        command = [sys.executable, tmp_path / "out" / "reference.py", *arguments]
+        found = subprocess.check_output(command, env={"PYTHONPATH": str(tmp_path)}, text=True)
+        assert found.strip() == expected
+
+
+@pytest.mark.parametrize(("task", "slots"), [("sentiment", ()), ("tag", (9,))])
+def test_the_encoders_steps_equal_keras_on_whole_sequences(task, slots):
+    model = ModelFolder.open(toy.ROOT / "tests" / "golden" / f"{task}_v1")
+    network = api.recipe_for(task).network(model)
+    network.assign_weights(model.weights())
+    session, rng = Session(convert(network.signatures(), "none")), np.random.default_rng(0)
+    for length in (1, 7, 300):
+        tokens = rng.integers(1, model.manifest.settings["vocab"], (length, 16, *slots), np.int32)
+        vectors = session("embed", tokens=tokens.reshape(-1, *slots))["vectors"]
+        found = encode(session, 1, vectors.reshape(length, 16, -1), np.full(16, length))
+        if task == "tag":
+            expected = ops.swapaxes(network.scores(ops.array(tokens.swapaxes(0, 1))), 0, 1)
+        else:
+            found = session("classify", highest=found.max(0), mean=found.mean(0))["logits"]
+            expected = network.logits(ops.array(tokens.T[:, None]))
+        assert_allclose(found, expected, atol=1e-4)

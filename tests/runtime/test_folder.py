@@ -43,6 +43,32 @@ def test_a_stored_language_model_predicts_and_is_fine_tuned(tmp_path):
         )
 
 
+def test_the_stored_models_of_the_other_tasks_predict():
+    keyboard, classifier, tagger = (
+        rnn_nlp.load(GOLDEN / f"{task}_v1") for task in ("keyboard", "sentiment", "tag")
+    )
+    assert keyboard.suggest("The old cat fo")[0].text == "follows"
+    assert [
+        one.label for one in classifier.classify(["the cat is lovely", "the cat is awful"])
+    ] == ["pos", "neg"]
+    assert tagger.tag(["Zelda went to Wyvel."])[0].tags == ["B-PER", "O", "O", "B-LOC", "O"]
+
+
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [
+        *(("keyboard", name) for name in ("vocabulary.txt", "lexicon.json.gz")),
+        *(("sentiment", name) for name in ("tokenizer.model", "ngrams.bin")),
+        *(("tag", name) for name in ("features.txt", "transitions.json", "splitter.json.gz")),
+    ],
+)
+def test_a_damaged_file_with_a_matching_hash_is_refused(task, name, tmp_path):
+    model = ModelFolder.open(GOLDEN / f"{task}_v1")
+    ModelFolder(model.manifest, model.read_all() | {name: b"[[1, 2]]\xff"}).write(tmp_path)
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        rnn_nlp.load(tmp_path)
+
+
 def test_a_stored_checkpoint_resumes(tmp_path, capsys):
     run = shutil.copytree(GOLDEN / "translate_checkpoint_v1", tmp_path / "run")
     data = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(200, seed=0))

@@ -31,7 +31,7 @@ def invent_texts(
     familiar = [hint.text for hint in hints if hint.label not in new_labels]
     texts: list[str] = []
     while size > 0:
-        if rng.random() < 0.4:
+        if not familiar or rng.random() < 0.4:
             tokens = rng.choices(words, cum_weights=chances, k=rng.randint(2, 16))
         else:
             tokens = tokenizer.encode(plain(rng.choice(familiar)[:_LONGEST_HINT]))

@@ -86,7 +86,7 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         self, examples: Sequence[Labelled], held_out: Sequence[Labelled], base: ModelFolder | None
     ) -> None:
         labels, known = _labels(examples), base.settings(Settings).labels if base else []
-        if len(labels) == 1 and unknown_labels(labels, known):
+        if len(labels) == 1 and not base:
             remedy = "Add rows with another label, and check that the right column is read"
             raise InputError(f"every row has the label {labels[0]!r}", remedy)
         if unseen := unknown_labels(_labels(held_out), labels + known):
@@ -144,8 +144,9 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         return polished(model, prepared)
 
     def is_same_job(self, base: Classifier, new: Sequence[Labelled]) -> bool:
+        """One label alone could be no model of its own, so it must be meant as an addition."""
         labels = _labels(new)
-        return unknown_labels(labels, base.labels) != labels
+        return len(labels) == 1 or unknown_labels(labels, base.labels) != labels
 
     def adapt(
         self, base: Classifier, new: Sequence[Labelled], old: Sequence[Labelled], options: Any
