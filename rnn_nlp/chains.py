@@ -11,7 +11,7 @@ def best_paths(scores: np.ndarray, transitions: np.ndarray, lengths: np.ndarray)
     """(time, batch) tags, by Viterbi's algorithm. Past a row's length they mean nothing."""
     inner = transitions[:-1, :-1].astype(np.float32)
     # Tags first, so that each maximum runs over whole rows of memory.
-    best = np.ascontiguousarray(scores.transpose(0, 2, 1), np.float32)
+    best = np.array(scores.transpose(0, 2, 1), np.float32, order="C")
     best[0] += transitions[-1, :-1, None]
     for now in range(1, len(best)):
         best[now] += (best[now - 1][:, None] + inner[:, :, None]).max(axis=0)

@@ -46,7 +46,7 @@ def toy_classifier(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("classifier")
     data = toy.write_csv(folder / "rows.csv", sorted(toy.opinions(1200, 0), key=lambda row: row[1]))
-    rnn_nlp.train("sentiment", data, out=folder / "model", epochs=20)
+    rnn_nlp.train("sentiment", data, out=folder / "model", epochs=16, dropout=0.05)
     return folder / "model"
 
 

@@ -18,7 +18,7 @@ def test_it_learns_what_n_grams_alone_cannot(toy_classifier):
 
 
 def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(toy_classifier, tmp_path):
-    rows = [(text, label.upper()) for text, label in toy.opinions(200, seed=1, mixed=0.9)]
+    rows = [(text, label.upper()) for text, label in toy.opinions(300, seed=1, mixed=0.5)]
     data = toy.write_csv(tmp_path / "new.csv", rows)
     tuned = rnn_nlp.finetune("sentiment", data, model=toy_classifier, out=tmp_path / "out")
     assert tuned.labels == ["neg", "pos", "MIXED"]
@@ -42,10 +42,13 @@ def test_other_labels_replace_the_head_and_a_rare_one_is_learned(tmp_path, capsy
     assert tuned.manifest.scores["new_after"]["accuracy"] == pytest.approx(2 / 3, abs=1e-3)
 
 
-def test_one_label_alone_is_refused(tmp_path):
+def test_one_label_alone_is_refused(toy_classifier, tmp_path):
     data = toy.write_csv(tmp_path / "one.csv", [("good", "pos"), ("fine", "POS")])
     with pytest.raises(InputError, match="every row has the label 'pos'"):
         rnn_nlp.train("sentiment", data, out=tmp_path / "out")
+    data = toy.write_csv(tmp_path / "one.csv", [("so so", "mixed")])
+    with pytest.raises(InputError, match="--old"):
+        rnn_nlp.finetune("sentiment", data, model=toy_classifier, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
