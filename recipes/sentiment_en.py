@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 import rnn_nlp
 from recipes import corpora, publish
 from recipes.constructions import MISREAD, constructed
 from rnn_nlp.data.labelled import Labelled
-from rnn_nlp.runtime.folder import ModelFolder
+from rnn_nlp.runtime.folder import WEIGHTS_FILE, ModelFolder
 from rnn_nlp.runtime.predictor import read_tokenizer
 from rnn_nlp.tasks.sentiment.predictor import Classifier
 from rnn_nlp.tasks.sentiment.recipe import SentimentRecipe
@@ -85,6 +86,16 @@ class FromKeyboard(SentimentRecipe):
         return network
 
 
+def without_lean(model: ModelFolder, data: Path) -> ModelFolder:
+    """GoEmotions has twice as much praise as blame, and the teacher hands that on. Take it out."""
+    counts = Counter(label for _, label in corpora.labelled(data / "goemotions/train.csv.gz"))
+    lean = np.log(counts["positive"] / counts["negative"]) / model.manifest.settings["scale"]
+    weights = model.weights()
+    weights["label_bias"] = weights["label_bias"] + np.float32(lean * np.array([0.5, 0, -0.5]))
+    files = {**model.read_all(), WEIGHTS_FILE: safetensors.numpy.save(weights)}
+    return ModelFolder(model.manifest, files)
+
+
 def main() -> None:
     arguments = publish.parse_arguments(__doc__, minutes=14)
     data, work, rng = arguments.data, arguments.work, random.Random(0)
@@ -117,7 +128,8 @@ def main() -> None:
     valid += splits["valid"][:VALID_TEXTS]
     publish.train_on(FromKeyboard(), [*kept, *long_texts(kept, rng)], valid, options, work)
     credits = [*corpora.CREDITS, corpora.GOEMOTIONS, corpora.SYMSPELL, corpora.SENTIMENT_TEACHER]
-    model = publish.as_ready_model(work / "trained", rehearsal=sample, credits=credits)
+    without_lean(ModelFolder.open(work / "trained"), data).write(work / "even")
+    model = publish.as_ready_model(work / "even", rehearsal=sample, credits=credits)
     classifier = Classifier(model)
     for name, rows in splits.items():
         model.manifest.scores[f"goemotions_{name}"] = classifier.evaluate(rows)

@@ -6,7 +6,7 @@ from typing import Any
 import safetensors.numpy
 
 from rnn_nlp import machine
-from rnn_nlp.messages import say
+from rnn_nlp.messages import native_logs_hidden, say
 from rnn_nlp.runtime.folder import WEIGHTS_FILE, ModelFolder, Weights
 from rnn_nlp.training.preparation import Job, Preparation
 from rnn_nlp.training.progress import CURVE_FILE, learning_curve
@@ -38,7 +38,9 @@ def _train(prepared: Preparation[Any]) -> tuple[Weights, bool]:
 
     job, checkpoint, tuning = prepared.job, prepared.checkpoint, prepared.tuning
     plan = checkpoint.record.plan
-    keras.utils.set_random_seed(plan.seed)
+    # On JAX too, this imports TensorFlow where that is installed.
+    with native_logs_hidden():
+        keras.utils.set_random_seed(plan.seed)
     with precision(job.options.precision or backend.fastest_dtype()):
         network = job.recipe.network(prepared.model, plan.dropout)
     if tuning:

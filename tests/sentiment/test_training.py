@@ -52,12 +52,14 @@ def test_one_label_alone_is_refused(toy_classifier, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_n_grams_tell_word_order_and_add_to_their_base():
+def test_n_grams_tell_word_order_and_add_up():
     texts = ["dog bites man", "man bites dog"] * 20
     targets = np.tile(np.eye(2, dtype="float32"), (20, 1))
-    first = fit_ngrams(texts, targets, np.ones(40), Ngrams.empty(2))
-    second = fit_ngrams(["cat naps", "owl hunts"] * 20, targets, np.ones(40), first)
-    found = second.evidence(["a dog bites man", "man bites dog now", "cat naps", "owl", "zebra"])
+    first = fit_ngrams(texts, targets, np.ones(40))
+    second = fit_ngrams(["cat naps", "owl hunts"] * 20, targets, np.ones(40))
+    found = Ngrams.summed([first, second], [1, 2]).evidence(
+        ["a dog bites man", "man bites dog now", "cat naps", "owl", "zebra"]
+    )
     assert np.sign(found[:, 0] - found[:, 1]).tolist() == [1, -1, 1, -1, 0]
 
 
@@ -65,4 +67,6 @@ def test_calibration_finds_the_factors_that_made_the_labels():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (2, 20_000, 3))
     targets = rng.multinomial(1, special.softmax(0.3 * logits[0] + 1.5 * logits[1], axis=1))
-    assert fit_trust(logits, targets, np.ones(20_000)) == pytest.approx([0.3, 1.5], abs=0.06)
+    assert fit_trust(logits, targets, np.ones(20_000), [1, 1]) == pytest.approx(
+        [0.3, 1.5], abs=0.06
+    )

@@ -11,19 +11,16 @@ from rnn_nlp.tasks.sentiment.ngrams import Ngrams, hashed
 _MOST_FITTED, _MOST_KEPT = 2_400_000, 400_000
 _ITERATIONS = 30
 _PENALTY = 1.0
-# What a handful of held-out rows may not overrule: both halves count, and share the say.
-_USUAL_TRUST = np.array([0.7, 0.6])
 _DOUBT = 3.0
 
 
-def fit_ngrams(
-    texts: Sequence[str], targets: np.ndarray, weights: np.ndarray, base: Ngrams
-) -> Ngrams:
+def fit_ngrams(texts: Sequence[str], targets: np.ndarray, weights: np.ndarray) -> Ngrams:
     """Logistic regression on n-grams scaled by their naive Bayes ratios (Wang and Manning, 2012).
 
-    `targets` is (texts, labels). What is learned is added to `base`.
+    `targets` is (texts, labels). Of a label that no text has, the n-grams say nothing.
     """
-    labels = targets.shape[1]
+    is_used = targets.any(axis=0)
+    targets, labels = targets[:, is_used], int(is_used.sum())
     hashes, rows = hashed(texts)
     starts = np.flatnonzero(np.diff(hashes, prepend=hashes[:1] + np.uint32(1)))
     uses = np.diff(starts, append=len(hashes))
@@ -37,13 +34,12 @@ def fit_ngrams(
     counts = has @ targets + 1
     others = counts.sum(axis=1, keepdims=True) - counts - labels + 2
     ratios = np.log(counts / counts.sum(axis=0)) - np.log(others / others.sum(axis=0))
-    offsets = base.evidence(texts)
     # Each weight in units of its own curvature, without which the search is slow.
     units = 1 / np.sqrt(_PENALTY + 0.05 * uses[:, None] * ratios**2)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         scales = flat.reshape(ratios.shape) * units
-        logits = offsets + has.T @ np.float32(scales * ratios)
+        logits = has.T @ np.float32(scales * ratios)
         logs = special.log_softmax(logits, axis=1)
         errors = np.float32(weights[:, None] * (np.exp(logs) - targets))
         value = _PENALTY / 2 * np.sum(scales**2) - np.sum(weights[:, None] * targets * logs)
@@ -55,20 +51,23 @@ def fit_ngrams(
     )
     fitted = found.x.reshape(ratios.shape) * units * ratios
     kept = np.sort(np.argsort(-np.ptp(fitted, axis=1) * np.sqrt(uses))[: _MOST_KEPT // labels])
-    joined, places = np.unique(np.append(base.hashes, hashes[kept]), return_inverse=True)
-    sums = np.zeros((len(joined), labels), np.float32)
-    np.add.at(sums, places, np.vstack([base.weights, fitted[kept]]))
-    return Ngrams(joined, sums)
+    table = np.zeros((len(kept), len(is_used)), np.float32)
+    table[:, is_used] = fitted[kept]
+    return Ngrams(hashes[kept], table)
 
 
-def fit_trust(logits: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The factors for the network's and the n-grams' logits, (2, rows, labels), that make their
-    sum the best calibrated on held-out rows. This is temperature scaling (Guo et al., 2017).
+def fit_trust(
+    logits: np.ndarray, targets: np.ndarray, weights: np.ndarray, usual: Sequence[float]
+) -> np.ndarray:
+    """A factor for each part of `logits`, (parts, rows, labels), that makes their sum the best
+    calibrated on held-out rows. This is temperature scaling (Guo et al., 2017).
+
+    A handful of rows cannot move the factors far from the `usual` ones.
     """
 
     def loss(trust: np.ndarray) -> float:
         logs = special.log_softmax(np.tensordot(trust, logits, 1), axis=1)
-        doubt = _DOUBT * np.sum((trust - _USUAL_TRUST) ** 2)
+        doubt = _DOUBT * np.sum((trust - usual) ** 2)
         return float(doubt - np.sum(weights[:, None] * targets * logs))
 
-    return np.asarray(optimize.minimize(loss, _USUAL_TRUST, bounds=[(0.05, 20), (0, 20)]).x)
+    return np.asarray(optimize.minimize(loss, usual, bounds=[(0, 20)] * len(usual)).x)

@@ -58,6 +58,16 @@ class Ngrams(NamedTuple):
             raise folder.damaged(NGRAMS_FILE, error) from None
         return cls(records["hash"].copy(), records["weights"].astype(np.float32))
 
+    @classmethod
+    def summed(cls, tables: Sequence[Self], factors: Sequence[float]) -> Self:
+        hashes = np.concatenate([table.hashes for table in tables])
+        weights = np.vstack([f * table.weights for table, f in zip(tables, factors, strict=True)])
+        is_kept = weights.any(axis=1)
+        joined, places = np.unique(hashes[is_kept], return_inverse=True)
+        sums = np.zeros((len(joined), weights.shape[1]), np.float32)
+        np.add.at(sums, places, weights[is_kept])
+        return cls(joined, sums)
+
     def to_bytes(self) -> bytes:
         records = np.zeros(len(self.hashes), _record(self.weights.shape[1]))
         records["hash"], records["weights"] = self

@@ -23,30 +23,41 @@ from rnn_nlp.training.preparation import Preparation
 _MOST_FITTED_BYTES = 50_000_000
 _MOST_SEGMENTS = 256
 _REHEARSED_TO_CALIBRATE = 300
+# The usual factors for the network, the base model's n-grams and the new ones.
+_TRUST, _TRUST_AFTER_FINE_TUNING = (0.7, 0.0, 0.6), (1.0, 0.8, 0.4)
 
 
 def polished(model: ModelFolder, prepared: Preparation[Labelled]) -> ModelFolder:
     """In fine-tuning, the old and the new rows count the same."""
-    size, labels = prepared.job.recipe.size, model.settings(Settings).labels
-    new, old = prepared.examples, shuffled(prepared.rehearsal, seed=0)
+    size, labels, base = (
+        prepared.job.recipe.size,
+        model.settings(Settings).labels,
+        prepared.job.base,
+    )
+    examples, old = prepared.examples, shuffled(prepared.rehearsal, seed=0)
     old_held_out = prepared.tuning.old_held_out if prepared.tuning and old else []
     if not old_held_out:
         spared = min(_REHEARSED_TO_CALIBRATE, len(old) // 2)
         old_held_out, old = old[:spared], old[spared:]
-    examples = joined(new, thinned(old, 3 * size(new) / max(size(old), 1)))
+    if base and labels != base.settings(Settings).labels:
+        # Only beside old rows can the n-grams learn what a new label is not.
+        examples = joined(examples, thinned(old, 2 * size(examples) / max(size(old), 1)))
     examples = thinned(examples, _MOST_FITTED_BYTES / size(examples))
-    targets = target_shares(examples, labels)
-    texts = [plain(example.text) for example in examples]
-    ngrams = fit_ngrams(texts, targets, balancing_weights(targets), Ngrams.read(model, len(labels)))
+    targets, texts = target_shares(examples, labels), [plain(one.text) for one in examples]
+    tables = [
+        Ngrams.read(model, len(labels)),
+        fit_ngrams(texts, targets, balancing_weights(targets)),
+    ]
 
     sets = [part for part in (prepared.held_out, old_held_out) if part and prepared.held_out]
     held_out = [example for part in sets for example in part]
     texts = [plain(example.text) for example in held_out]
-    logits = np.stack([_network_logits(model, texts), ngrams.evidence(texts)])
+    logits = np.stack([_network_logits(model, texts), *(one.evidence(texts) for one in tables)])
     weights = np.array([len(prepared.held_out) / len(part) for part in sets for _ in part])
-    scale, trust = fit_trust(logits, target_shares(held_out, labels), weights)
-    model.manifest.settings["scale"] = round(float(scale), 4)
-    ngrams = Ngrams(ngrams.hashes, trust * ngrams.weights) if trust else Ngrams.empty(len(labels))
+    usual = _TRUST_AFTER_FINE_TUNING if base else _TRUST
+    scale, *factors = fit_trust(logits, target_shares(held_out, labels), weights, usual).tolist()
+    model.manifest.settings["scale"] = round(scale, 4)
+    ngrams = Ngrams.summed(tables, factors)
     return ModelFolder(model.manifest, {**model.read_all(), NGRAMS_FILE: ngrams.to_bytes()})
 
 

@@ -54,7 +54,7 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         adversary=0.035,
         leniency=0.08,
         fine_tuning=FineTuningHabits(
-            learning_rate=2e-3, dropout=0.2, epochs=10, rehearsal=1, change_kept=1
+            learning_rate=1.3e-3, dropout=0.15, epochs=5, rehearsal=1, change_kept=1
         ),
     )
     held_out = (0.1, 1500)
