@@ -12,6 +12,8 @@ from rnn_nlp.cli import verbs
 from rnn_nlp.cli.command import Json, new_app, run, show, to_json
 from rnn_nlp.cli.streams import Streams
 from rnn_nlp.data.conll import CONLL_EXTENSIONS, read_token_file
+from rnn_nlp.data.tables import JSON_LINES
+from rnn_nlp.data.tagged import read_untagged
 from rnn_nlp.data.text import extension
 from rnn_nlp.tasks.tagging import writing
 from rnn_nlp.tasks.tagging.predictor import Tagger, Tagging
@@ -39,7 +41,7 @@ def predict(
     tag_column: str | None = None,
     as_json: Json = False,
 ) -> None:
-    """Tag each TEXT, each line, or a CoNLL file. This is the default verb.
+    """Tag each TEXT, each line, or a CoNLL or JSON Lines file. This is the default verb.
 
     Example: `python -m apps.tag --input news.txt --format conllu --model pos_en`
 
@@ -62,13 +64,15 @@ def predict(
             out.flush()
 
         path = None if text else streams.input
-        if path and (columns or extension(path) in CONLL_EXTENSIONS):
+        if path and (columns or extension(path) in {".tsv", *CONLL_EXTENSIONS}):
             file = read_token_file(path, streams.encoding)
             results = tagger.tag(file.column(file.token_column))
             if chosen in (None, "conllu" if file.is_conllu else "conll"):
                 out.writelines(writing.rewritten(file, results, tagger, tag_column))
             else:
                 write(results)
+        elif path and extension(path) in JSON_LINES:
+            write(tagger.tag(read_untagged(path, streams.encoding)))
         else:
             for lines in streams.chunks(text):
                 write(tagger.tag(map(str.split, lines) if pretokenized else lines))

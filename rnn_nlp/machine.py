@@ -42,8 +42,9 @@ def start_keras() -> None:
 def _keep_freed_memory() -> None:
     """Stop glibc from handing each step's large tensors back, to fault them in again."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(trim_threshold, 1 << 30)
         mallopt(mmap_threshold, 1 << 28)
-        mallopt(arena_max, 1)
+        # This keeps each thread's own heap. With one heap for all, they would queue for it.
+        mallopt(top_pad, 1 << 26)

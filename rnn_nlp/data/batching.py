@@ -56,7 +56,9 @@ def batches_of_few_shapes(
     groups, start = [], 0
     while start < len(order):
         time = int(padded[order[start]])
-        groups.append((order[start : start + max(tokens // time, 1)], time))
+        # An even count gives both cores the same shape.
+        count = max(tokens // time // 2 * 2, 1)
+        groups.append((order[start : start + count], time))
         start += len(groups[-1][0])
     return [groups[index] for index in rng.permutation(len(groups))]
 

@@ -11,7 +11,7 @@ from typing import Any
 from rnn_nlp.data.tables import JSON_LINES, Table
 
 # For each row's number, its new cells.
-Added = Mapping[int, Sequence[str | float]]
+Added = Mapping[int, Sequence[str | float | None]]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)*|[.,]\d+)([eE][-+]?\d+)?%?\s*")
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
@@ -65,7 +65,9 @@ def _numeric_columns(rows: Sequence[Sequence[Any]]) -> set[int]:
     }
 
 
-def _inert(cell: str | float, is_numeric: bool, separator: str) -> str:
+def _inert(cell: str | float | None, is_numeric: bool, separator: str) -> str:
+    if cell is None:
+        return ""
     if not isinstance(cell, str):
         # Where semicolons separate cells, a spreadsheet expects a decimal comma.
         return f"{cell:.4f}".replace(".", "," if separator == ";" else ".")

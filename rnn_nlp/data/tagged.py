@@ -55,6 +55,21 @@ def read_tagged(sources: Sequence[str], encoding: str | None, column: str | None
     return corpus
 
 
+def read_untagged(path: Path, encoding: str | None) -> Iterator[str | list[str]]:
+    """Each JSON record's text, or else its tokens."""
+    for number, record in json_records(list(read_lines(path, encoding)), path):
+        record = {key.strip().casefold(): value for key, value in record.items()}
+        found = _text_of(record) or record.get("tokens") or ""
+        if record and not found and not {"text", "tokens"} & record.keys():
+            raise InputError("this record has no text", 'Put it under "text"', path, number)
+        yield found
+
+
+def _text_of(record: dict[str, Any]) -> Any:
+    text = record.get("text", record.get("data"))
+    return text.get("text") if isinstance(text, dict) else text
+
+
 def _in_one_scheme(sentences: list[Tagged], notes: list[str]) -> list[Tagged]:
     tags = set(itertools.chain.from_iterable(sentence.tags for sentence in sentences))
     if not marks_spans(tags):
@@ -134,8 +149,7 @@ def _from_record(record: dict[str, Any], column: str | None, corpus: Corpus[Tagg
         if not all(isinstance(tag, str) and tag.strip() for tag in record[key]):
             raise ValueError("tags must be names, not numbers")
         return Tagged(tokens, record[key])
-    text = record.get("text", record.get("data"))
-    text = text["text"] if isinstance(text, dict) else text
+    text = _text_of(record)
     if not isinstance(text, str):
         raise ValueError("it has no text")
     key = column or next((key for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)

@@ -62,19 +62,22 @@ def _find_header(table: Table, named: set[str]) -> None:
     # With one column, a title cannot be told from the rows by its width.
     candidates = range(min(3, len(top))) if usual == 1 else reversed(range(first_full + 1))
     for at in candidates if top else ():
-        titles = {cell for cell in top[at] if cell in names or _is_title(cell, names)}
+        titles = {cell for cell in top[at] if cell in names or _is_made_of(cell, names)}
         # A label may be called `question`, but then it comes again.
-        if titles.difference(*rows[at + 1 :]):
+        # Alone above wider rows, `Customer reviews` is a title, and `text` a header.
+        is_title = len(top[at]) == 1 < usual and top[at][0] not in _TEXT_NAMES
+        if titles.difference(*rows[at + 1 :]) and not is_title:
             table.take_header(at)
             return
     table.drop_titles(
         next((at for at, cells in enumerate(top[:first_full]) if len(cells) > 1), first_full)
     )
-    if len(table.rows) > 4 and any(map(_is_headed, _columns(table))):
+    is_terse = len(table.rows) > 4 and all(len(c.split()) <= 12 for c in table.rows[0][1])
+    if is_terse and any(map(_is_headed, _columns(table))):
         table.take_header(0)
 
 
-def _is_title(cell: str, names: set[str]) -> bool:
+def _is_made_of(cell: str, names: set[str]) -> bool:
     return all({word, word.removesuffix("s")} & names for word in re.split(r"[ _-]", cell))
 
 

@@ -54,7 +54,7 @@ def test_a_workbook_and_a_folder_for_each_label(tmp_path):
         assert sorted(pairs(read_labelled([str(tmp_path / name)], None, (None, None)))) == ROWS
 
 
-@pytest.mark.parametrize("header", ["Kommentar;Stimmung\n", ""])
+@pytest.mark.parametrize("header", ["Kommentar;Stimmung\n", "Customer reviews\nAvis;Note\n", ""])
 def test_a_header_in_any_language_is_told_from_a_row(tmp_path, header):
     assert pairs(read(tmp_path, "a.csv", header + "\n".join(map(";".join, MORE)))) == MORE
 

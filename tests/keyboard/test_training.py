@@ -4,6 +4,7 @@ import pytest
 
 import rnn_nlp
 from rnn_nlp import InputError
+from rnn_nlp.tasks.keyboard.blocklist import Blocklist
 from rnn_nlp.tasks.keyboard.census import Census
 from rnn_nlp.tasks.keyboard.settings import KeyboardOptions
 from tests import toy
@@ -63,6 +64,12 @@ def test_blocked_words_and_phrases_are_not_offered_and_secrets_are_not_stored(po
     assert "goat" in offered(polyglot, "The red go")
     assert "goat" not in offered(polyglot, "The old go")
     assert not {"zorblet", "ada", "sk"} & set(polyglot.lexicon.keys)
+
+
+def test_an_unspaced_entry_is_found_inside_a_piece_and_across_two():
+    blocklist = Blocklist(["馬鹿"])
+    assert blocklist.forbids("馬鹿は") and blocklist.forbids("鹿だ", ["君は", "馬"])
+    assert not blocklist.forbids("鹿だ", ["君は"]) and not blocklist.forbids("だ", ["馬鹿"])
 
 
 def test_fine_tuning_adds_words_and_keeps_the_rest(tmp_path):

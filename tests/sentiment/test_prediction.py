@@ -87,7 +87,7 @@ def test_a_table_comes_back_whole_with_no_live_formula(call, tmp_path):
     assert header[:5] == ["id", "Review", "Change", "predicted_label", "confidence"]
     assert [row[1] for row in body[:6]] == ["'=2+3", "'@all", "'-ish", "'+1", *texts[4:]]
     assert [row[2] for row in body[:6]] == ["-1", "-2", "-3", "-4", "-5", "-6"]
-    assert (body[4][3:], body[5][3]) == ([], "positive")
+    assert (body[4][3:], body[5][3]) == ([""] * 5, "positive")
     call("--input", tmp_path / "in.csv", "--output", tmp_path / "out.jsonl")
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert [json.loads(line).get("Review") for line in lines] == [*texts, None]

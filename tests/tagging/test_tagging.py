@@ -136,6 +136,13 @@ def test_text_conll_and_conllu_are_written(call):
     )
 
 
+def test_json_lines_are_read_as_records(call, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Visit Oslo"}\n\n{"tokens": ["Visit", "Oslo"]}\n')
+    assert call("--input", tmp_path / "a.jsonl")[1] == "Visit [Oslo LOC]\n\nVisit [Oslo LOC]\n"
+    (tmp_path / "a.jsonl").write_text('{"body": "Visit Oslo"}')
+    assert "a.jsonl:1: this record has no text" in call("--input", tmp_path / "a.jsonl")[2]
+
+
 def test_a_file_keeps_all_that_is_not_predicted(call, tmp_path):
     def row(number, form, upos):
         return f"{number}\t{form}\tlemma\t{upos}\tXP\t_\t0\troot\t_\tNote=1\n"

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 from rnn_nlp.data.text import read_lines
 from rnn_nlp.data.tokenizer import Tokenizer
 from rnn_nlp.errors import InputError
+from rnn_nlp.tasks.keyboard.blocklist import Blocklist
 from rnn_nlp.tasks.keyboard.emojis import emoji_for
 from rnn_nlp.tasks.keyboard.lexicon import Stored, rarities
 from rnn_nlp.tasks.keyboard.privacy import is_private
@@ -59,10 +60,10 @@ class Census:
         fit = [key for key, _ in self.counts.most_common() if key not in self._unfit]
         # Words seen once stay outside, and so teach the network how often rare words come.
         chosen = [key for key in fit if self.counts[key] > 1 and key not in forms][:size]
-        blocked = self._blocked.union(stored.blocked if stored else ())
+        blocklist = Blocklist(self._blocked.union(stored.blocked if stored else ()))
 
         def is_offered(key: str) -> bool:
-            return is_word(key) and key.removesuffix("'s") not in blocked
+            return is_word(key) and not blocklist.forbids(key)
 
         if not any(map(is_offered, (*forms, *chosen))):
             chosen += list(filter(is_offered, fit))[:size]

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from rnn_nlp.runtime.folder import ModelFolder
+from rnn_nlp.tasks.keyboard.blocklist import Blocklist
 from rnn_nlp.tasks.keyboard.vocabulary import Vocabulary
 from rnn_nlp.tasks.keyboard.words import fold
 
@@ -58,19 +59,8 @@ class Lexicon:
         frequencies = stored.frequencies()
         self.shares = frequencies / np.bincount(self.tokens, frequencies)[self.tokens]
         self.is_name = np.fromiter(map(str.__ne__, self.forms, self.keys), bool, len(self.keys))
-        # For each blocked word, the words before which make it offensive; "" is any.
-        self.blocked: dict[str, list[str]] = {}
-        for phrase in stored.blocked:
-            before, _, last = phrase.rpartition(" ")
-            self.blocked.setdefault(last, []).append(before)
+        self.blocklist = Blocklist(stored.blocked)
 
     def form(self, key: str) -> str | None:
         """How the word is usually written, if it is known."""
         return self.forms[self.places[key]] if key in self.places else None
-
-    def is_offensive(self, key: str, before: Sequence[str]) -> bool:
-        """`before` are the tokens that precede the word."""
-        starts = self.blocked.get(key.removesuffix("'s"))
-        return bool(starts) and any(
-            not start or f" {' '.join(before[-6:])}".endswith(f" {start}") for start in starts or ()
-        )

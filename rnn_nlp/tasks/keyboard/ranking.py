@@ -131,7 +131,7 @@ class Ranking:
         is_name = self._lexicon.form(other_number) not in (None, other_number)
         return (len(typed) > 6 and (is_rare or is_name)) or any(
             key in self._lexicon.places
-            or key in self._lexicon.blocked
+            or self._lexicon.blocklist.forbids(key)
             or key in habits.blocked
             or habits.counts[key] >= _USES_OF_A_REAL_WORD
             for key in (typed, typed.removesuffix("'s"))

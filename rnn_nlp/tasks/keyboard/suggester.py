@@ -143,7 +143,7 @@ class Suggester:
     def _may_offer(self, key: str, context: Context, habits: Habits) -> bool:
         if key in habits.blocked or key.removesuffix("'s") in habits.blocked:
             return False
-        return self._offensive or not self._lexicon.is_offensive(key, context.tokens)
+        return self._offensive or not self._lexicon.blocklist.forbids(key, context.tokens)
 
     def _written(self, key: str, before: str, style: tuple[bool, bool, str]) -> str:
         usual = self._lexicon.form(key)

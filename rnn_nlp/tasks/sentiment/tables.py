@@ -49,10 +49,9 @@ class LabelledTable:
 
     def content(self, kind: str) -> bytes:
         """The table with the new columns, in the format with this extension."""
-        pairs = zip(self._numbers, self.results, strict=True)
-        cells = {number: _cells(result) for number, result in pairs if result.label}
-        titles = list(next(iter(cells.values()), ["predicted_label", "confidence"]))
-        added = {number: list(row.values()) for number, row in cells.items()}
+        rows = list(map(_cells, self.results))
+        titles = list(max(rows, key=len, default=()))
+        added = {n: list(map(row.get, titles)) for n, row in zip(self._numbers, rows, strict=True)}
         return with_columns(self._table, titles, added, kind)
 
 
@@ -60,10 +59,10 @@ def reasons(result: Classification) -> str:
     return ", ".join(f"{one.text} {one.weight:+.1f}" for one in result.explanation or ())
 
 
-def _cells(result: Classification) -> dict[str, str | float]:
-    cells: dict[str, str | float] = {
-        "predicted_label": result.label or "",
-        "confidence": round(result.confidence, 4),
+def _cells(result: Classification) -> dict[str, str | float | None]:
+    cells: dict[str, str | float | None] = {
+        "predicted_label": result.label,
+        "confidence": round(result.confidence, 4) or None,
     }
     if len(result.probabilities) <= _MOST_PROBABILITY_COLUMNS:
         cells |= {f"p_{label}": round(share, 4) for label, share in result.probabilities.items()}

@@ -1,0 +1,77 @@
+"""Whatever a file holds, a reader gives examples or a message, and never a crash."""
+
+import contextlib
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rnn_nlp import InputError
+from rnn_nlp.data.labelled import read_labelled
+from rnn_nlp.data.tag_schemes import marks_spans, spans_of, tags_of
+from rnn_nlp.data.tagged import read_tagged
+
+CELLS = st.sampled_from(
+    [
+        *("text", "label", "token", "tag", "sentence", "id", "a b", "東", "1", "2", "1-2", "_", ""),
+        *("O", "B-X", "I-X", "#", "# a = b", '"', '"a,b"', " ", "-DOCSTART-", "__label__a"),
+    ]
+)
+TABLES = st.builds(
+    lambda separator, rows: "\n".join(map(separator.join, rows)),
+    st.sampled_from("\t,; "),
+    st.sampled_from([0, 1, 2, 3, 10]).flatmap(
+        lambda width: st.lists(
+            st.lists(CELLS, min_size=width, max_size=width) | st.lists(CELLS, max_size=3),
+            max_size=7,
+        )
+    ),
+)
+KEYS = st.sampled_from(
+    [
+        "text",
+        "label",
+        "spans",
+        "tokens",
+        "tags",
+        "start",
+        "end",
+        "data",
+        "result",
+        "value",
+        "answer",
+    ]
+)
+VALUES = st.recursive(
+    st.none() | st.integers(-1, 4) | CELLS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+RECORDS = st.lists(st.dictionaries(KEYS, VALUES, max_size=3).map(json.dumps), max_size=3).map(
+    "\n".join
+)
+FILES = st.tuples(st.sampled_from(["a.csv", "a.tsv", "a.conll"]), TABLES) | st.tuples(
+    st.just("a.jsonl"), RECORDS
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("files")
+
+
+@settings(max_examples=300)
+@given(FILES)
+def test_what_is_read_is_well_formed(folder, file):
+    path = folder / file[0]
+    path.write_text(file[1], encoding="utf-8")
+    with contextlib.suppress(InputError):
+        for text, label, _ in read_labelled([str(path)], None, (None, None)).examples:
+            assert text.strip() and label.strip()
+    with contextlib.suppress(InputError):
+        examples = read_tagged([str(path)], None, None).examples
+        for example in examples:
+            assert len(example.tokens) == len(example.tags) == len(example.raw()[1]) > 0
+            if marks_spans(tag for one in examples for tag in one.tags):
+                assert tags_of(spans_of(example.tags), len(example.tags)) == example.tags
