@@ -45,8 +45,9 @@ class Ranking:
         # People leave the capital off `I` and `I'm` far more readily than off a name.
         is_pronoun = np.array([key[1:2] in ("", "'") for key in lexicon.keys])
         self._shares = {
-            case: np.float32(
-                lexicon.shares * np.where(lexicon.is_name, np.where(is_pronoun, 1, name), other)
+            case: np.asarray(
+                lexicon.shares * np.where(lexicon.is_name, np.where(is_pronoun, 1, name), other),
+                np.float32,
             )
             for case, (name, other) in CASE_EVIDENCE.items()
         }

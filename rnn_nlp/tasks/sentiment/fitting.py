@@ -19,7 +19,7 @@ def fit_ngrams(texts: Sequence[str], targets: np.ndarray, weights: np.ndarray) -
 
     `targets` is (texts, labels). Of a label that no text has, the n-grams say nothing.
     """
-    is_used = targets.any(axis=0)
+    is_used = targets.sum(axis=0) > 0
     targets, labels = targets[:, is_used], int(is_used.sum())
     hashes, rows = hashed(texts)
     starts = np.flatnonzero(np.diff(hashes, prepend=hashes[:1] + np.uint32(1)))
