@@ -9,7 +9,7 @@ from rnn_nlp import machine
 from rnn_nlp.runtime.graph import Session
 
 _MOST_ROWS = 128
-_LEAST_TOKENS = 500
+_LEAST_TOKENS, _MOST_TOKENS = 500, 6000
 
 
 def encode(session: Session, layers: int, vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -46,7 +46,8 @@ def like_lengths(lengths: Sequence[int] | np.ndarray) -> list[np.ndarray]:
     while start < len(order):
         # A step costs a call, so a small batch is worse than some padding.
         alike = np.count_nonzero(ordered[start : start + most] > 0.7 * ordered[start])
-        count = max(int(alike), _LEAST_TOKENS // max(int(ordered[start]), 4), 1)
+        longest = max(int(ordered[start]), 4)
+        count = max(min(int(alike), _MOST_TOKENS // longest), _LEAST_TOKENS // longest, 1)
         batches.append(order[start : start + count])
         start += count
     return batches

@@ -82,7 +82,7 @@ def test_the_predictor_agrees_with_the_reference_loop_on_many_rows_at_once(folde
 def test_the_graph_keeps_no_state_of_its_own(folder):
     reference = Reference(folder)
     first, _, again = (
-        reference.encode(ids) for ids in ([300, 301, END], [290] * 9, [300, 301, END])
+        reference.encode(ids)[None] for ids in ([300, 301, END], [290] * 9, [300, 301, END])
     )
     assert_array_equal(first, again)
 
@@ -96,7 +96,7 @@ def test_float_steps_equal_the_keras_network_on_whole_sequences(exports, length)
         START, network.embedding.vocab, (2, 1, length), "int32"
     )
     expected = ops.softmax(network.embedding(network.outputs(source, target), reverse=True))[0]
-    context = {"memory": reference.encode(source[0]), "mask": np.ones((1, length), "float32")}
+    context = {"memory": reference.encode(source[0])[None], "mask": np.ones((1, length), "float32")}
     result = {"state": reference.zero_state("decode")}
     for token, probabilities in zip(target.T, expected, strict=True):
         result = reference.call["decode"](token=token, state=result["state"], **context)

@@ -86,7 +86,8 @@ def test_the_sampled_softmax_learns_the_true_frequencies():
 def test_the_adversary_learns_from_a_table_that_is_moved_uphill():
     class Bowl(Unigram):
         def call(self, batch, carry, training=False):
-            return ops.sum(self.embedding.table[:2] ** 2) / 2, ops.ones(()), carry
+            squares = ops.sum(self.embedding.table[:2] ** 2) + ops.sum(self.embedding.bias**2)
+            return squares / 2, ops.ones(()), carry
 
     network = Bowl()
     table = network.read_weights()["embedding/table"]
