@@ -29,11 +29,8 @@ _TRUST, _TRUST_AFTER_FINE_TUNING = (0.7, 0.0, 0.6), (1.0, 0.8, 0.4)
 
 def polished(model: ModelFolder, prepared: Preparation[Labelled]) -> ModelFolder:
     """In fine-tuning, the old and the new rows count the same."""
-    size, labels, base = (
-        prepared.job.recipe.size,
-        model.settings(Settings).labels,
-        prepared.job.base,
-    )
+    size, base = prepared.job.recipe.size, prepared.job.base
+    labels = model.settings(Settings).labels
     examples, old = prepared.examples, shuffled(prepared.rehearsal, seed=0)
     old_held_out = prepared.tuning.old_held_out if prepared.tuning and old else []
     if not old_held_out:
