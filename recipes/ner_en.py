@@ -12,7 +12,7 @@ SAMPLE_SENTENCES, VALID_SENTENCES = 4000, 1500
 
 
 def main() -> None:
-    arguments = publish.parse_arguments(__doc__, minutes=15)
+    arguments = publish.parse_arguments(__doc__, minutes=16)
     data, work = arguments.data, arguments.work
     if not (work / "taught.jsonl").exists():
         from recipes.teacher_ner import teach

@@ -44,9 +44,9 @@ class TokenFile:
         """The named one; or else UPOS in CoNLL-U, and elsewhere the last."""
         if name:
             return MISC if self.is_conllu and name.casefold() == "ner" else self.table.column(name)
-        titles = [title.casefold() for title in self.table.header or ()]
         if self.is_conllu:
             return UPOS
+        titles = [title.casefold() for title in self.table.header or ()]
         return next((titles.index(t) for t in _TAG_TITLES if t in titles), self.width() - 1)
 
     def spaces(self) -> list[list[bool]] | None:

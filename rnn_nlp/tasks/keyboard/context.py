@@ -1,7 +1,6 @@
 """What the network expects after a text, kept from one keystroke to the next."""
 
 import functools
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +24,6 @@ class Context(NamedTuple):
     probabilities: np.ndarray
     # The likeliest ids among the words to offer.
     best: list[int]
-    # The tokens outside the commonest that were typed, which are likely to come again.
-    repeated: Counter[str]
 
 
 def window(text: str, end: int) -> str:
@@ -64,7 +61,7 @@ class ContextReader:
             self._tokens.append(token)
         ranked = self._session("rank", vector=self._steps[-1]["vector"], **self._range)
         best = ranked["ids"][0][ranked["scores"][0] >= 0].tolist()
-        return Context(tokens, ranked["probabilities"][0], best, Counter(tokens))
+        return Context(tokens, ranked["probabilities"][0], best)
 
     def _step(self, token: int, state: np.ndarray) -> Arrays:
         return self._session("step", token=np.array([token], np.int32), state=state)

@@ -72,7 +72,7 @@ class Ranking:
             total = 1.0
         previous = context.tokens[-1] if context.tokens else ""
         personal = habits.candidates(previous, prefix)
-        repeated = [key for key in context.repeated if key.startswith(prefix)] if prefix else []
+        repeated = dict.fromkeys(key for key in context.tokens if prefix and key.startswith(prefix))
         for key in dict.fromkeys([*personal, *repeated]):
             if key not in found:
                 if (at := lexicon.places.get(key)) is not None:

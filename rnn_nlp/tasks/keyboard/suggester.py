@@ -84,7 +84,7 @@ class Suggester:
         if not (is_plain and is_letters and 1 < len(key) <= words.LONGEST_WORD):
             return None
         context = self._reader.read(before)
-        if _ATTACHED.match(before[-60:]) or key in context.repeated:
+        if _ATTACHED.match(before[-60:]) or key in context.tokens:
             return None
         found = self.ranking.certain_correction(context, key, habits)
         if not found or not self._may_offer(found[0], context, habits):

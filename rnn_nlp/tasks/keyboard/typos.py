@@ -83,7 +83,7 @@ class Typos:
 
     def cost(self, typed: str, meant: str) -> float:
         """The cheapest sum of slips that turns `meant` into `typed`."""
-        # Only the part that differs is aligned, with one letter on each side.
+        # Only the part that differs is aligned.
         same = min(len(typed), len(meant))
         start = next((at for at in range(same) if typed[at] != meant[at]), same)
         tail = next((at for at in range(same - start) if typed[~at] != meant[~at]), same - start)
