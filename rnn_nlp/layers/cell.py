@@ -5,9 +5,12 @@ from typing import Any, TypeAlias
 import keras
 from keras import ops
 
+from rnn_nlp.layers.scan import scan
+
 Tensor: TypeAlias = Any
 Shape: TypeAlias = tuple[int | None, ...]
 State: TypeAlias = tuple[Tensor, ...]
+Gates: TypeAlias = dict[str, Tensor]
 
 CELLS: dict[str, type["Cell"]] = {}
 
@@ -45,6 +48,25 @@ class Cell(keras.Layer):
         """One step of `project`'s result and the state -> (batch, width) and the next state."""
         raise NotImplementedError
 
+    def gates(self, projected: Tensor, state: State) -> Gates:
+        """A step's bounded values, for diagnosis: a `candidate` is within ±1, a gate 0 to 1."""
+        return {}
+
+    def sequence(
+        self, projected: Tensor, state: State, mask: Tensor | None, reverse: bool
+    ) -> tuple[State, Tensor]:
+        """The last state and every output. Here time comes first: `mask` is (time, batch, 1)."""
+
+        def step(state: State, now: tuple[Tensor, ...]) -> tuple[State, Tensor]:
+            output, following = self.step(now[0], state)
+            if mask is not None:
+                pairs = zip(following, state, strict=True)
+                following = tuple(ops.where(now[1], new, old) for new, old in pairs)
+            return following, output
+
+        sequences = (projected,) if mask is None else (projected, mask)
+        return scan(step, state, sequences, reverse=reverse)
+
     def call(self, inputs: Tensor, states: State) -> tuple[Tensor, State]:
         """(batch, input width) -> (batch, width). This also fits `keras.layers.RNN`."""
         output, following = self.step(self.project(inputs), tuple(states))
@@ -53,6 +75,18 @@ class Cell(keras.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "width": self.width}
+
+
+class MatmulCell(Cell):
+    """A cell whose gates come from `inputs @ kernel + bias` and `hidden @ recurrent`."""
+
+    def add_matrices(self, input_shape: Shape, size: int, bias: Any = "zeros") -> None:
+        self.kernel = self.add_weight((input_shape[-1], size), "glorot_uniform", name="kernel")
+        self.recurrent = self.add_weight((self.width, size), "orthogonal", name="recurrent")
+        self.bias = self.add_weight((size,), bias, name="bias")
+
+    def project(self, inputs: Tensor) -> Tensor:
+        return ops.matmul(inputs, self.kernel) + self.bias
 
 
 def require_standard_gates(layer: keras.Layer) -> None:

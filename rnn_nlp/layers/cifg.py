@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from rnn_nlp.layers.cell import Cell, Shape, State, Tensor, serializable
+from rnn_nlp.layers.cell import Gates, MatmulCell, Shape, State, Tensor, serializable
 
 
 @serializable
-class CIFGCell(Cell, kind="cifg"):
+class CIFGCell(MatmulCell, kind="cifg"):
     """Writes as much as it forgets (Greff et al., 2017), as in Gboard (Hard et al., 2018).
 
     Its `memory` cells, by default twice `width`, are projected to `width`. The state is
@@ -25,10 +25,7 @@ class CIFGCell(Cell, kind="cifg"):
         return (self.width, self.memory)
 
     def build(self, input_shape: Shape) -> None:
-        gates = 3 * self.memory
-        self.kernel = self.add_weight((input_shape[-1], gates), "glorot_uniform", name="kernel")
-        self.recurrent = self.add_weight((self.width, gates), "orthogonal", name="recurrent")
-        self.bias = self.add_weight((gates,), self._initial_bias, name="bias")
+        self.add_matrices(input_shape, 3 * self.memory, self._initial_bias)
         self.projection = self.add_weight(
             (self.memory, self.width), "orthogonal", name="projection"
         )
@@ -37,16 +34,19 @@ class CIFGCell(Cell, kind="cifg"):
         # A gate that forgets little also writes little, so the cells start with unlike memories.
         return ops.cast(np.pad(np.linspace(-1, 2, self.memory), (0, 2 * self.memory)), dtype)
 
-    def project(self, inputs: Tensor) -> Tensor:
-        return ops.matmul(inputs, self.kernel) + self.bias
+    def gates(self, projected: Tensor, state: State) -> Gates:
+        sums = projected + ops.matmul(state[0], self.recurrent)
+        forget, candidate, read = ops.split(sums, 3, axis=-1)
+        return {
+            "forget": ops.sigmoid(forget),
+            "candidate": ops.tanh(candidate),
+            "read": ops.sigmoid(read),
+        }
 
     def step(self, projected: Tensor, state: State) -> tuple[Tensor, State]:
-        hidden, memory = state
-        gates = projected + ops.matmul(hidden, self.recurrent)
-        forget, candidate, read = ops.split(gates, 3, axis=-1)
-        candidate = ops.tanh(candidate)
-        memory = candidate + ops.sigmoid(forget) * (memory - candidate)
-        hidden = ops.matmul(ops.sigmoid(read) * ops.tanh(memory), self.projection)
+        gates = self.gates(projected, state)
+        memory = gates["candidate"] + gates["forget"] * (state[1] - gates["candidate"])
+        hidden = ops.matmul(gates["read"] * ops.tanh(memory), self.projection)
         return hidden, (hidden, memory)
 
     def get_config(self) -> dict[str, Any]:

@@ -6,11 +6,21 @@ import keras
 import numpy as np
 from keras import ops
 
-from rnn_nlp.layers.cell import Cell, Shape, State, Tensor, require_standard_gates, serializable
+from rnn_nlp.layers.cell import (
+    Gates,
+    MatmulCell,
+    Shape,
+    State,
+    Tensor,
+    require_standard_gates,
+    serializable,
+)
+
+_FIRST_UPDATES = (-2, 3)
 
 
 @serializable
-class GRUCell(Cell, kind="gru"):
+class GRUCell(MatmulCell, kind="gru"):
     """Gated recurrent unit (Cho et al., 2014). The state is (hidden,).
 
     With `reset_after` the reset gate scales the recurrent matmul's result, which needs one
@@ -41,7 +51,7 @@ class GRUCell(Cell, kind="gru"):
     def build(self, input_shape: Shape) -> None:
         width = self.width
         self.kernel = self.add_weight((input_shape[-1], 3 * width), "glorot_uniform", name="kernel")
-        self.bias = self.add_weight((3 * width,), "zeros", name="bias")
+        self.bias = self.add_weight((3 * width,), self._initial_bias, name="bias")
         gates = 3 if self.reset_after else 2
         self.recurrent = self.add_weight((width, gates * width), "orthogonal", name="recurrent")
         if self.reset_after:
@@ -49,10 +59,13 @@ class GRUCell(Cell, kind="gru"):
         else:
             self.candidate = self.add_weight((width, width), "orthogonal", name="candidate")
 
-    def project(self, inputs: Tensor) -> Tensor:
-        return ops.matmul(inputs, self.kernel) + self.bias
+    def _initial_bias(self, shape: Shape, dtype: str | None = None) -> Tensor:
+        # With every update gate at one half, no unit would start with a memory of over two steps.
+        return ops.cast(
+            np.pad(np.linspace(*_FIRST_UPDATES, self.width), (0, 2 * self.width)), dtype
+        )
 
-    def step(self, projected: Tensor, state: State) -> tuple[Tensor, State]:
+    def gates(self, projected: Tensor, state: State) -> Gates:
         (hidden,) = state
         x_update, x_reset, x_new = ops.split(projected, 3, axis=-1)
         carried = ops.split(ops.matmul(hidden, self.recurrent), 2 + self.reset_after, axis=-1)
@@ -62,8 +75,11 @@ class GRUCell(Cell, kind="gru"):
             h_new = reset * (carried[2] + self.candidate_bias)
         else:
             h_new = ops.matmul(reset * hidden, self.candidate)
-        candidate = ops.tanh(x_new + h_new)
-        hidden = candidate + update * (hidden - candidate)
+        return {"update": update, "reset": reset, "candidate": ops.tanh(x_new + h_new)}
+
+    def step(self, projected: Tensor, state: State) -> tuple[Tensor, State]:
+        gates = self.gates(projected, state)
+        hidden = gates["candidate"] + gates["update"] * (state[0] - gates["candidate"])
         return hidden, (hidden,)
 
     def get_config(self) -> dict[str, Any]:

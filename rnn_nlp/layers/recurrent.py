@@ -6,7 +6,6 @@ import keras
 from keras import ops
 
 from rnn_nlp.layers.cell import Cell, Shape, State, Tensor, serializable
-from rnn_nlp.layers.scan import scan
 
 
 class SequenceLayer(keras.Layer):
@@ -61,22 +60,15 @@ class Recurrent(CellWrapper):
     def call(
         self, inputs: Tensor, mask: Tensor | None = None, initial_state: State | None = None
     ) -> tuple[Tensor, State]:
-        def step(state: State, now: tuple[Tensor, ...]) -> tuple[State, Tensor]:
-            output, following = self.cell.step(now[0], state)
-            if mask is not None:
-                pairs = zip(following, state, strict=True)
-                following = tuple(ops.where(now[1], new, old) for new, old in pairs)
-            return following, output
-
         batch = ops.shape(inputs)[0]
         state = self.cell.initial_state(batch) if initial_state is None else tuple(initial_state)
-        sequences = [self.cell.project(ops.swapaxes(inputs, 0, 1))]
+        projected = self.cell.project(ops.swapaxes(inputs, 0, 1))
         if mask is not None:
-            mask = ops.expand_dims(ops.cast(mask, "bool"), -1)
-            sequences.append(ops.swapaxes(mask, 0, 1))
-        state, outputs = scan(step, state, tuple(sequences), reverse=self.reverse)
-        outputs = ops.swapaxes(outputs, 0, 1)
-        return outputs if mask is None else outputs * ops.cast(mask, outputs.dtype), state
+            mask = ops.expand_dims(ops.swapaxes(ops.cast(mask, "bool"), 0, 1), -1)
+        state, outputs = self.cell.sequence(projected, state, mask, self.reverse)
+        if mask is not None:
+            outputs *= ops.cast(mask, outputs.dtype)
+        return ops.swapaxes(outputs, 0, 1), state
 
     def step(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         """One time step: (batch, input width) -> (batch, width)."""

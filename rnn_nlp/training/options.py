@@ -30,7 +30,7 @@ class Options(Reading):
         minutes: The time that the training loop may take.
         epochs: Passes over the data, in place of a time. Repeatable with --seed.
         seed: Seeds the split, the first weights, the batches and dropout (default 0).
-        cell: The recurrent cell: gru, lstm or cifg.
+        cell: The recurrent cell: gru, lstm, cifg, elman, mamba or liquid.
         layers: How many recurrent layers are stacked.
         width: The size of each layer.
         vocab: The number of token ids.

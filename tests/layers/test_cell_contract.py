@@ -7,6 +7,7 @@ from keras import ops
 from numpy.testing import assert_allclose
 
 from rnn_nlp import layers
+from rnn_nlp.layers.scan import linear_scan
 from rnn_nlp.training import backend
 
 WIDTH, INPUT = 4, 3
@@ -42,8 +43,37 @@ def cifg(w, x, state):
     return h, (h, c)
 
 
-EQUATIONS = {"lstm": lstm, "gru": gru, "cifg": cifg}
-VARIANTS = [(kind, {}) for kind in EQUATIONS] + [("gru", {"reset_after": False})]
+def elman(w, x, state):
+    h = np.tanh(x @ w["kernel"] + state[0] @ w["recurrent"] + w["bias"])
+    return h, (h,)
+
+
+def liquid(w, x, state):
+    size = len(w["kernel"])
+    t = x[:, size:] if x.shape[1] > size else 1
+    g, k, f, b = np.split(x[:, :size] @ w["kernel"] + state[0] @ w["recurrent"] + w["bias"], 4, -1)
+    h = sigmoid(b - f * t) * np.tanh(g) + (1 - sigmoid(b - f * t)) * np.tanh(k)
+    return h, (h,)
+
+
+def mamba(w, x, state):
+    u, z = np.split(x[0] @ w["kernel"], 2)
+    window, h = np.append(state[0], u).reshape(4, WIDTH), state[1].reshape(-1, WIDTH)
+    u = (window * w["taps"].reshape(4, WIDTH)).sum(axis=0) + w["bias"]
+    u = u * sigmoid(u)
+    b, c, low = np.split(u @ w["selection"], [len(h), 2 * len(h)])
+    delta = np.log1p(np.exp(low @ w["pace"] + w["pace_bias"]))
+    h = np.exp(-delta * np.exp(w["log_decay"].reshape(h.shape))) * h + np.outer(b, delta * u)
+    y = (c @ h + w["skip"] * u) * z * sigmoid(z)
+    return y[None] @ w["projection"], (window[1:], h)
+
+
+EQUATIONS = {cell.__name__: cell for cell in (lstm, gru, cifg, elman, liquid, mamba)}
+VARIANTS = [
+    *((kind, {}) for kind in EQUATIONS),
+    ("gru", {"reset_after": False}),
+    ("liquid", {"timed": True}),
+]
 
 
 @pytest.fixture(params=VARIANTS, ids=str)
@@ -160,6 +190,8 @@ def test_it_runs_inside_keras_own_rnn_layer(cell, inputs):
 
 
 def test_recurrent_weights_start_orthogonal(cell):
+    if isinstance(cell, layers.MambaCell):
+        pytest.skip("its recurrence is a decay, with no matrix")
     fresh = type(cell).from_config(cell.get_config())
     fresh.build((None, INPUT))
     recurrent = fresh.recurrent.numpy()
@@ -207,6 +239,17 @@ def test_a_keras_layer_with_other_activations_is_refused(inputs):
     layer(inputs)
     with pytest.raises(ValueError, match="tanh"):
         layers.LSTMCell.from_keras(layer)
+
+
+@pytest.mark.parametrize("time", [1, 2, 7, 8, 9, 300])
+def test_the_parallel_scan_equals_the_loop_at_any_length(time):
+    rng = np.random.default_rng(time)
+    factors, terms = rng.uniform(0.9, 1, (2, time, 2, 3)).astype("float32")
+    first = rng.normal(size=(2, 3)).astype("float32")
+    expected = [first]
+    for factor, term in zip(factors, terms, strict=True):
+        expected.append(factor * expected[-1] + term)
+    assert_allclose(linear_scan(factors, terms, first), expected[1:], rtol=1e-4, atol=1e-5)
 
 
 def test_the_forget_gate_starts_open():
