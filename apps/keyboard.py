@@ -9,7 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rnn_nlp.cli import verbs
+from rnn_nlp.cli import federate, verbs
 from rnn_nlp.cli.command import Json, new_app, run, show, to_json
 from rnn_nlp.cli.streams import Streams
 from rnn_nlp.errors import InputError
@@ -50,7 +50,7 @@ def predict(
     keyboard = verbs.open_model(
         Keyboard, model, profile=profile, incognito=incognito, offensive=offensive
     )
-    with streams.opened() as out:
+    with streams.opened(as_cells=not as_json) as out:
         if not (text or as_json) and streams.is_interactive():
             from rnn_nlp.tasks.keyboard.live import HELP, LiveLine
 
@@ -170,6 +170,7 @@ def _existing(profile: str) -> Keyboard:
 
 
 verbs.add_shared_verbs(app, Keyboard, Reading, KeyboardOptions, "messages.txt")
+app.command(federate.app)
 
 if __name__ == "__main__":
     sys.exit(run(app))

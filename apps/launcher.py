@@ -6,7 +6,7 @@ import sys
 from rnn_nlp.api import TASKS
 from rnn_nlp.cli.command import run
 
-APPS = [*TASKS, "export"]
+APPS = [*TASKS, "export", "diagnose", "demo"]
 
 
 def main() -> int:

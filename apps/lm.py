@@ -55,7 +55,7 @@ def predict(
         **dataclasses.asdict(sampling or Sampling()),
     }
     prompts = text if prompt is None else (*text, prompt)
-    with streams.opened() as out:
+    with streams.opened(as_cells=not as_json) as out:
         for start in (line for lines in streams.chunks(prompts) for line in lines):
             if as_json:
                 texts = lm.samples(start, samples, **options)
@@ -91,7 +91,7 @@ def score(
     """
     streams = streams or Streams()
     lm = verbs.open_model(LanguageModel, model)
-    with streams.opened() as out:
+    with streams.opened(as_cells=not as_json) as out:
         for lines in streams.chunks(text):
             each = lm.score_tokens(lines, cache=cache) if tokens else [[]] * len(lines)
             sums = [sum(token.log_probability for token in found) for found in each]

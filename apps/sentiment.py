@@ -12,7 +12,8 @@ from cyclopts import Parameter
 
 from rnn_nlp.cli import verbs
 from rnn_nlp.cli.command import Json, new_app, run, show, to_json
-from rnn_nlp.cli.streams import Streams, require_not_an_input
+from rnn_nlp.cli.output import require_not_an_input
+from rnn_nlp.cli.streams import Streams
 from rnn_nlp.data.tables import TABLE_EXTENSIONS
 from rnn_nlp.data.text import extension
 from rnn_nlp.errors import InputError

@@ -56,7 +56,7 @@ def predict(
     tagger = verbs.open_model(Tagger, model)
     named = _FORMATS.get(extension(streams.output)) if streams.output else None
     chosen = "json" if as_json else format or named
-    with streams.opened() as out:
+    with streams.opened(as_cells=chosen != "json") as out:
         coloured = out.isatty() and "NO_COLOR" not in os.environ
 
         def write(results: Iterable[Tagging]) -> None:

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from rnn_nlp.cli import verbs
 from rnn_nlp.cli.command import Json, new_app, run, show, to_json
-from rnn_nlp.cli.streams import Streams, require_not_an_input
+from rnn_nlp.cli.output import require_not_an_input
+from rnn_nlp.cli.streams import Streams
 from rnn_nlp.tasks.translation.glossary import Glossary
 from rnn_nlp.tasks.translation.predictor import BEAM_SIZE, Translator
 from rnn_nlp.tasks.translation.settings import PairReading, TranslationOptions
@@ -44,7 +45,7 @@ def predict(
     translator = verbs.open_model(Translator, model)
     terms = Glossary.read(glossary, streams.encoding) if glossary else None
     number = 0
-    with streams.opened(glossary) as out:
+    with streams.opened(glossary, as_cells=not as_json) as out:
         for lines in streams.chunks(text):
             if attention and (line := next(filter(str.strip, lines), None)):
                 require_not_an_input(attention, streams.input, glossary)

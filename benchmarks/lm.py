@@ -1,40 +1,15 @@
-"""Language modelling beside tuned PyTorch.
+"""The ready language model's speed and fine-tuning, and training's memory.
 
 python -m benchmarks.lm --data DIR [PART...]
 """
 
 import gzip
 import random
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import rnn_nlp
-from benchmarks.measure import median_seconds, peak_megabytes, run_json, run_parts, whole_command
-
-
-def words(corpus: Path, minutes: float, work: Path) -> dict[str, Any]:
-    """Word-level test perplexity, with default settings."""
-    files = [corpus / "train.txt.gz", "--valid", corpus / "valid.txt.gz", "--out", work / "model"]
-    info = run_json("apps.lm", "train", *files, "--pretokenized", "--minutes", minutes, "--json")
-    test = ["evaluate", corpus / "test.txt.gz", "--model", work / "model", "--json"]
-    return {
-        **info["training"],
-        "perplexity": run_json("apps.lm", *test)["perplexity"],
-        "perplexity_with_cache": run_json("apps.lm", *test, "--cache")["perplexity"],
-    }
-
-
-def beside_peer(data: Path, work: Path) -> dict[str, Any]:
-    ours, peer = (
-        words(data / "ptb", 5, work),
-        run_json("benchmarks.peers.lm_torch", data / "ptb", 300),
-    )
-    return {
-        "ours": ours,
-        "pytorch": peer,
-        "ratio": round(ours["perplexity"] / peer["perplexity"], 3),
-    }
+from benchmarks.measure import median_seconds, one_command, run_json, run_parts
 
 
 def fine_tuning(data: Path, work: Path) -> dict[str, Any]:
@@ -64,7 +39,6 @@ def speed(data: Path, work: Path) -> dict[str, Any]:
     return {
         "generated_tokens_per_second": round(2000 / generating),
         "scored_tokens_per_second": round(tokens / median_seconds(lambda: lm.score(lines))),
-        "command": whole_command("apps.lm", "Once upon a time"),
     }
 
 
@@ -77,22 +51,12 @@ def memory(data: Path, work: Path) -> dict[str, Any]:
             while file.tell() < size * 1e6:
                 file.writelines(rng.sample(lines, 1000))
         arguments = ["train", work / "text.txt", "--minutes", 0.2, "--out", work / str(size)]
-        peaks[size] = peak_megabytes("apps.lm", *arguments)
+        peaks[size] = one_command("apps.lm", *arguments)["megabytes"]
     return {
         **{f"{size} MB": peak for size, peak in peaks.items()},
         "ratio": round(peaks[500] / peaks[50], 2),
     }
 
 
-PARTS: dict[str, Callable[[Path, Path], dict[str, Any]]] = {
-    "speed": speed,
-    "fine_tuning": fine_tuning,
-    "memory": memory,
-    "ptb": beside_peer,
-    "wikitext2": lambda data, work: words(data / "wikitext2", 5, work),
-    "ptb_long": lambda data, work: words(data / "ptb", 30, work),
-}
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, PARTS)
+    run_parts(__doc__, {"speed": speed, "fine_tuning": fine_tuning, "memory": memory})

@@ -43,24 +43,27 @@ def run_json(module: str, *arguments: object) -> Any:
     return json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def peak_megabytes(module: str, *arguments: object) -> int:
-    """The most memory that a command holds, on Linux."""
+def one_command(module: str, *arguments: object) -> dict[str, float]:
+    """A command's time from start to exit, and its peak memory on Linux."""
     # A child's peak starts from its parent's size, so a small process stands in between.
     probe = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "import resource, subprocess, sys, time;"
+        "start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-c", probe, *_command(module, arguments)]
-    return round(int(subprocess.check_output(command)) / 1024)
+    seconds, kilobytes = map(float, subprocess.check_output(command).split())
+    return {"seconds": round(seconds, 2), "megabytes": round(kilobytes / 1024)}
 
 
 def whole_command(module: str, *arguments: object) -> dict[str, float]:
-    """A command's median time from start to exit, and its peak memory."""
-    command = _command(module, arguments)
-    seconds = median_seconds(lambda: subprocess.run(command, capture_output=True, check=True), 9)
-    return {"seconds": round(seconds, 3), "megabytes": peak_megabytes(module, *arguments)}
+    """The middle one of five runs."""
+    return sorted((one_command(module, *arguments) for _ in range(5)), key=lambda r: r["seconds"])[
+        2
+    ]
 
 
 def _command(module: str, arguments: tuple[object, ...]) -> list[str]:
-    return [sys.executable, "-m", module, *map(str, arguments)]
+    python = os.environ.get("PEER_PYTHON") if module == "benchmarks.peers.pretrained" else None
+    return [python or sys.executable, "-m", module, *map(str, arguments)]

@@ -1,4 +1,4 @@
-"""Classification beside fastText, NBSVM, VADER and DistilBERT.
+"""Classification beside fastText, NBSVM and VADER.
 
 python -m benchmarks.sentiment --data DIR [PART...]
 """
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import rnn_nlp
-from benchmarks.measure import median_seconds, run_json, run_parts, whole_command
+from benchmarks.measure import run_json, run_parts
 from benchmarks.peers import classic
 from recipes.corpora import labelled
 
@@ -61,22 +61,10 @@ def few_rows(data: Path, work: Path) -> dict[str, Any]:
 
 def ready(data: Path, work: Path) -> dict[str, Any]:
     test, classifier = labelled(data / "sst2/test.csv.gz"), rnn_nlp.load("sentiment_en")
-    texts = [text for text, _ in test]
-    document = " ".join(texts)
     return {
         "sst2": accuracy(ours("sentiment_en", POLAR), test),
         "sst2_vader": accuracy(classic.vader, test),
         "goemotions": classifier.evaluate(labelled(data / "goemotions/test.csv.gz")),
-        "sentences_per_second": round(
-            len(texts) / median_seconds(lambda: classifier.classify(texts))
-        ),
-        "the_same_as_one_text": round(
-            len(texts) / median_seconds(lambda: classifier.classify([document]))
-        ),
-        "one_sentence_ms": round(
-            1000 * median_seconds(lambda: classifier.classify(texts[:1]), 99), 2
-        ),
-        "command": whole_command("apps.sentiment", "Not bad at all."),
     }
 
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from seqeval.metrics import f1_score
 
-import rnn_nlp
-from benchmarks.measure import median_seconds, run_json, run_parts, whole_command
+from benchmarks.measure import run_json, run_parts
 from benchmarks.peers import classic
 from recipes.taggers import read
 
+CORPORA = ("ewt_pos", "conll2003", "gsd_ja_ner")
 SHOWN = ("f1", "raw_f1", "accuracy", "raw_accuracy", "token_f1")
 
 
@@ -39,28 +39,14 @@ def trained(verb: str, corpus: str, data: Path, work: Path) -> dict[str, Any]:
 
 
 def peer(data: Path, work: Path) -> dict[str, Any]:
-    """CRFsuite's scores, and its speed on given tokens beside that of the ready models."""
     report = {}
-    for corpus, model in (("ewt_pos", "pos_en"), ("conll2003", "ner_en"), ("gsd_ja_ner", None)):
+    for corpus in CORPORA:
         train, _, test = map(read, splits(data, corpus))
-        tag = classic.crfsuite(train, many_tags=not model)
-        sentences, right = [one.tokens for one in test], [one.tags for one in test]
-        words, start = sum(map(len, sentences)), time.perf_counter()
-        found = list(map(tag, sentences))
-        speed = words / (time.perf_counter() - start)
+        tag = classic.crfsuite(train, many_tags=corpus == "gsd_ja_ner")
+        found, right = [tag(one.tokens) for one in test], [one.tags for one in test]
         is_right = np.concatenate(found) == np.concatenate(right)
-        score = is_right.mean() if model == "pos_en" else f1_score(right, found)
-        report[corpus] = {
-            "crfsuite": round(float(score), 4),
-            "crfsuite_words_per_second": round(speed),
-        }
-        for name, texts in (("given", sentences), ("raw", [one.raw()[0] for one in test])):
-            if model:
-                # A model that is just loaded remembers no word's features.
-                taggers = [rnn_nlp.load(model) for _ in range(5)]
-                calls = [functools.partial(one.tag, texts) for one in taggers if one.tag(["a"])]
-                seconds = float(np.median([median_seconds(call, 1) for call in calls]))
-                report[corpus][f"{name}_words_per_second"] = round(words / seconds)
+        score = is_right.mean() if corpus == "ewt_pos" else f1_score(right, found)
+        report[corpus] = round(float(score), 4)
     return report
 
 
@@ -69,12 +55,10 @@ def ready(data: Path, work: Path) -> dict[str, Any]:
         "pos_en": scores(data / "ewt_pos/test.conllu.gz", "pos_en"),
         "ner_en": scores(data / "ewt_ner/test.conll.gz", "ner_en", "--ignore", "MISC"),
         "ner_en_on_conll2003": scores(data / "conll2003/test.conll.gz", "ner_en"),
-        "command": whole_command("apps.tag", "Visit Oslo"),
     }
 
 
 if __name__ == "__main__":
-    corpora = ("ewt_pos", "conll2003", "gsd_ja_ner")
-    parts = {name: functools.partial(trained, "train", name) for name in corpora}
+    parts = {name: functools.partial(trained, "train", name) for name in CORPORA}
     tuned = functools.partial(trained, "finetune", "conll2003")
     run_parts(__doc__, {"ready": ready, "peer": peer, "conll2003_finetune": tuned, **parts})

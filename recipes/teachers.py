@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from rnn_nlp import machine
-from rnn_nlp.data.batching import batches_by_length, pad
+from rnn_nlp.data.batching import batches_of_few_shapes, pad
 
 DTYPE = torch.bfloat16 if machine.has_bfloat16() else torch.float32
 
@@ -16,8 +16,8 @@ def batches(
     ids: Sequence[Sequence[int]], tokens: int, seed: int = 0
 ) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
     """Row numbers and the model's inputs, in groups of like length."""
-    lengths = np.array([[len(row)] for row in ids])
-    for rows in batches_by_length(lengths, tokens, np.random.default_rng(seed)):
+    lengths = np.array([len(row) for row in ids])
+    for rows, _ in batches_of_few_shapes(lengths, tokens, np.random.default_rng(seed)):
         padded = torch.from_numpy(pad([ids[row] for row in rows])).long()
         yield rows, {"input_ids": padded, "attention_mask": padded != 0}
 

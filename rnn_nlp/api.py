@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from rnn_nlp.errors import InputError
 
 if TYPE_CHECKING:
+    from rnn_nlp.diagnosis.report import Diagnosis
     from rnn_nlp.runtime.folder import ModelFolder, Quantization
     from rnn_nlp.training.recipe import Recipe
 
@@ -48,7 +49,8 @@ def train(
 ) -> Any:
     """Train a model on `data`, write it to `out`, and load it.
 
-    The options are those of the command line: `minutes=2`, `cell="gru"` and so on.
+    The options are those of the command line: `minutes=2`, `cell="gru"` and so on. With
+    TF_CONFIG, a worker other than the chief writes nothing, and gives None.
     """
     return _run(recipe_for(task), data, out, valid, (), None, config, resume, options)
 
@@ -83,24 +85,66 @@ def export_model(
 
     With `data`, the report compares scores on it before and after quantization.
     """
-    from rnn_nlp import machine
     from rnn_nlp.runtime.folder import ModelFolder
     from rnn_nlp.training.run_folder import claimed
 
-    if quantize not in ("int8", "float16", "none"):
-        raise InputError(f"there is no quantization {quantize!r}", "Choose int8, float16 or none")
     folder = ModelFolder.open(model)
     recipe = recipe_for(folder.manifest.task)
     examples = recipe.read(_paths(data), recipe.options()).examples if data else []
     with claimed(Path(out)):
-        machine.start_keras()
-        from rnn_nlp.training import backend
-
-        if not backend.is_tensorflow():
-            raise InputError("only TensorFlow converts to TFLite", "Set KERAS_BACKEND=tensorflow")
+        _require_converter(quantize)
         from rnn_nlp.export.bundle import write_bundle
 
         return write_bundle(recipe, folder, Path(out), quantize, examples)
+
+
+def export_keras(
+    model: Any, path: PathLike, example: Any, *, quantize: "Quantization" = "none"
+) -> dict[str, Any]:
+    """Write a Keras model of your own as a TFLite file, with the signature `predict`.
+
+    `example` is an input as the model takes it. The file is checked against Keras on it.
+    """
+    _require_converter(quantize)
+    from rnn_nlp.export.keras_model import write_keras_model
+
+    return write_keras_model(model, Path(path), example, quantize)
+
+
+def diagnose(
+    model: PathLike | None = None,
+    text: str | None = None,
+    *,
+    cell: str | None = None,
+    width: int | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+) -> "Diagnosis":
+    """How gradients and memory travel through a trained `model` on a text, or a fresh `cell`."""
+    from rnn_nlp import machine
+    from rnn_nlp.runtime.folder import ModelFolder
+
+    if (model is None) == (cell is None) or (model and width) or (cell and text):
+        raise InputError("it is unclear what to diagnose", "Give --model with a text, or --cell")
+    folder = ModelFolder.open(model) if model is not None else None
+    machine.start_keras()
+    from rnn_nlp.diagnosis import subjects
+
+    if folder:
+        return subjects.of_model(recipe_for(folder.manifest.task), folder, text or "", steps)
+    return subjects.of_fresh_cell(cell or "", width, steps, seed)
+
+
+def _require_converter(quantize: str) -> None:
+    from rnn_nlp import machine
+
+    if quantize not in ("int8", "float16", "none"):
+        raise InputError(f"there is no quantization {quantize!r}", "Choose int8, float16 or none")
+    machine.start_keras()
+    from rnn_nlp.training import backend
+
+    if not backend.is_tensorflow():
+        raise InputError("only TensorFlow converts to TFLite", "Set KERAS_BACKEND=tensorflow")
 
 
 def recipe_for(task: str) -> "Recipe[Any]":
@@ -130,7 +174,7 @@ def _run(
     resume: bool,
     options: dict[str, Any],
 ) -> Any:
-    from rnn_nlp.training import workflow
+    from rnn_nlp.training import cluster, workflow
     from rnn_nlp.training.options import parse_options
     from rnn_nlp.training.preparation import Job
 
@@ -148,6 +192,7 @@ def _run(
         base=base,
         out=Path(out),
         resume=resume,
+        cluster=cluster.join(),
     )
     workflow.run(job)
-    return load(out)
+    return load(out) if job.cluster.is_chief else None

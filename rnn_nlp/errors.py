@@ -1,5 +1,7 @@
 """The one error that users are meant to see."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -16,3 +18,13 @@ class InputError(ValueError):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Lets the error cross from a worker process to its parent.
         return type(self), self._parts
+
+
+@contextlib.contextmanager
+def needing_extra(name: str) -> Iterator[None]:
+    """Around the imports of a feature whose libraries are not installed by default."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        remedy = f'In a clone of rnn_nlp, run: pip install ".[{name}]"'
+        raise InputError(f"this needs {error.name}, which is not installed", remedy) from None

@@ -27,16 +27,21 @@ def has_bfloat16() -> bool:
 
 @functools.cache
 def start_keras() -> None:
-    """Import Keras quietly. Threads can only be arranged before TensorFlow first runs."""
+    """Import Keras quietly."""
+    arrange_threads()
+    with native_logs_hidden():
+        import keras
+
+        keras.ops.zeros(1)
+
+
+def arrange_threads() -> None:
+    """This only has an effect before TensorFlow first runs."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # A time step is too small to share between cores, so each core takes a part of the batch.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(1 if cores() <= MOST_SHARDS else cores()))
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(cores(), MOST_SHARDS)))
     _keep_freed_memory()
-    with native_logs_hidden():
-        import keras
-
-        keras.ops.zeros(1)
 
 
 def _keep_freed_memory() -> None:

@@ -2,33 +2,36 @@
 
 import contextlib
 import os
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 
 _USUAL_FONT = "DejaVu Sans"
+# Matplotlib's settings are global.
+_drawing = threading.Lock()
 
 
 @contextlib.contextmanager
-def picture(
+def figure(
     path: str | os.PathLike[str], size: tuple[float, float], texts: Iterable[str]
-) -> Iterator[Axes]:
-    """Axes to draw `texts` on, saved to `path` afterwards. A `$` in them is only a `$`."""
-    settings: Any = {"font.family": fonts_for("".join(texts)), "text.parse_math": False}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+) -> Iterator[Figure]:
+    """A figure to draw `texts` on, saved to `path` afterwards. A `$` in them is only a `$`."""
+    text = "".join(texts)
+    settings: Any = {"font.family": fonts_for(text), "text.parse_math": "$" not in text}
+    with _drawing, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=size, layout="constrained")
-        yield figure.subplots()
+        drawn = Figure(figsize=size, layout="constrained")
+        yield drawn
         try:
-            figure.savefig(path, dpi=100)
+            drawn.savefig(path, dpi=100)
         except (ValueError, OSError) as error:
             cause = f"this picture cannot be written ({error})"
             raise InputError(cause, "Name a .png file in a folder that exists", str(path)) from None

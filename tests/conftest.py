@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 from hypothesis import settings
@@ -69,3 +70,22 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(home))
     monkeypatch.setattr(platformdirs, "user_data_path", lambda name: home / name)
     return home
+
+
+@pytest.fixture
+def start():
+    """`toy.start`, but no process outlives the test, or hangs it for good."""
+    processes = []
+
+    def start(*arguments, **options):
+        processes.append(toy.start(*arguments, **options))
+        return processes[-1]
+
+    def end():
+        for process in processes:
+            process.kill()
+
+    (watch := threading.Timer(400, end)).start()
+    yield start
+    watch.cancel()
+    end()

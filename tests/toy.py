@@ -4,6 +4,7 @@ import csv
 import math
 import os
 import random
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,29 @@ def app(name, *arguments, stdin="", env=None, cwd=ROOT):
         timeout=600,
         check=False,
     )
+
+
+def start(name, *arguments, env=None):
+    """Start an app in a process of its own, with its messages in a pipe."""
+    env = {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
+    return subprocess.Popen(command(name, *arguments), stderr=subprocess.PIPE, text=True, env=env)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def write_data(task, folder):
+    """A little training data for any task."""
+    if task == "translate":
+        return write_pairs(folder / "data.tsv", pairs(300, seed=0))
+    if task == "sentiment":
+        return write_csv(folder / "data.csv", opinions(300, seed=0))
+    if task == "tag":
+        return write_conll(folder / "data.conll", trips(200, seed=0))
+    (folder / "data.txt").write_text(verse(400, seed=0))
+    return folder / "data.txt"
 
 
 OPINIONS = {

@@ -1,6 +1,6 @@
-"""Tuned PyTorch on the Penn Treebank: one tied LSTM layer, AdamW, a decaying rate, bfloat16.
+"""Tuned PyTorch language modelling: one tied LSTM layer, AdamW, a decaying rate, bfloat16.
 
-python -m benchmarks.peers.lm_torch PTB_DIR SECONDS
+python -m benchmarks.peers.lm_torch CORPUS_DIR SECONDS [float32]
 """
 
 import gzip
@@ -39,7 +39,7 @@ def columns(ids: Tensor, count: int) -> Tensor:
     return ids[: len(ids) // count * count].view(count, -1).t().contiguous()
 
 
-def train(model: Model, ids: Tensor, seconds: float) -> float:
+def train(model: Model, ids: Tensor, seconds: float, precision: str) -> float:
     """Gives the number of epochs."""
     optimizer = torch.optim.AdamW(
         model.parameters(), RATE, (0.9, 0.99), weight_decay=0.1, fused=True
@@ -51,7 +51,7 @@ def train(model: Model, ids: Tensor, seconds: float) -> float:
             if (done := (time.time() - start) / seconds) >= 1:
                 return steps * BATCH * WINDOW / len(ids)
             optimizer.param_groups[0]["lr"] = RATE * min(done * 50 + 0.02, 1, (1 - done) / 0.6)
-            with torch.autocast("cpu"):
+            with torch.autocast("cpu", enabled=precision == "bfloat16"):
                 loss, state = model(data[at : at + WINDOW + 1], state, "mean")
             state = tuple(part.detach().float() for part in state)
             model.zero_grad()
@@ -70,7 +70,7 @@ def perplexity(model: Model, ids: Tensor) -> float:
     return math.exp(total / data[1:].numel())
 
 
-def main(folder: Path, seconds: float) -> None:
+def main(folder: Path, seconds: float, precision: str = "bfloat16") -> None:
     vocab: dict[str, int] = {}
 
     def read(split: str) -> Tensor:
@@ -83,10 +83,10 @@ def main(folder: Path, seconds: float) -> None:
     torch.set_flush_denormal(True)
     training, test = read("train"), read("test")
     model = Model(torch.bincount(training, minlength=len(vocab)).float() + 1)
-    epochs = train(model, training, seconds)
+    epochs = train(model, training, seconds, precision)
     model.eval()
     print(json.dumps({"epochs": round(epochs, 1), "perplexity": round(perplexity(model, test), 2)}))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]))
+    main(Path(sys.argv[1]), float(sys.argv[2]), *sys.argv[3:])

@@ -1,6 +1,6 @@
-"""Tuned PyTorch on Multi30k: a BiLSTM encoder, a two-layer LSTM decoder, dot attention.
+"""Tuned PyTorch translation: a BiLSTM encoder, a two-layer LSTM decoder, dot attention.
 
-python -m benchmarks.peers.translate_torch MULTI30K_DIR SECONDS
+python -m benchmarks.peers.translate_torch CORPUS_DIR SECONDS [float32]
 """
 
 import gzip
@@ -59,7 +59,9 @@ class Model(nn.Module):
         return functional.linear(output, self.embed.weight, self.bias), (first, second)
 
 
-def train(model: Model, pairs: list[tuple[Tensor, Tensor]], seconds: float) -> float:
+def train(
+    model: Model, pairs: list[tuple[Tensor, Tensor]], seconds: float, precision: str
+) -> float:
     """Gives the number of epochs."""
     optimizer = torch.optim.AdamW(
         model.parameters(), RATE, (0.9, 0.98), weight_decay=0.05, fused=True
@@ -74,7 +76,7 @@ def train(model: Model, pairs: list[tuple[Tensor, Tensor]], seconds: float) -> f
                 return seen / len(pairs)
             optimizer.param_groups[0]["lr"] = RATE * min(done * 30 + 0.02, 1, (1 - done) / 0.7)
             source, target = (pad_sequence(side) for side in zip(*batch, strict=True))
-            with torch.autocast("cpu"):
+            with torch.autocast("cpu", enabled=precision == "bfloat16"):
                 logits = model.decode(target[:-1], *model.encode(source))[0].flatten(0, 1)
                 loss = functional.cross_entropy(
                     logits, target[1:].flatten(), ignore_index=PAD, label_smoothing=0.1
@@ -102,18 +104,26 @@ def translate(model: Model, tokenizer: Any, sources: list[Tensor]) -> list[str]:
     return [found[row] for row in sorted(found)]
 
 
-def main(folder: Path, seconds: float) -> None:
-    def read(name: str) -> list[str]:
-        return (
-            gzip.decompress((folder / f"{name}.gz").read_bytes()).decode().rstrip("\n").split("\n")
-        )
+def read(folder: Path, split: str) -> list[list[str]]:
+    """The sources and the targets, from a table or from an English and a German file."""
 
+    def lines(kind: str) -> list[str]:
+        text = gzip.decompress((folder / f"{split}.{kind}.gz").read_bytes()).decode()
+        return text.rstrip("\n").split("\n")
+
+    if (folder / f"{split}.tsv.gz").exists():
+        return [[line.split("\t")[side] for line in lines("tsv")] for side in (0, 1)]
+    return [lines("en"), lines("de")]
+
+
+def main(folder: Path, seconds: float, precision: str = "bfloat16") -> None:
+    training, test = read(folder, "train"), read(folder, "test")
     torch.manual_seed(0)
     random.seed(0)
     torch.set_flush_denormal(True)
     proto = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(read("train.en") + read("train.de")),
+        sentence_iterator=iter(training[0] + training[1]),
         model_writer=proto,
         vocab_size=VOCAB,
         model_type="bpe",
@@ -124,16 +134,15 @@ def main(folder: Path, seconds: float) -> None:
     )
     tokenizer = sentencepiece.SentencePieceProcessor(model_proto=proto.getvalue())
 
-    def encode(name: str, *first: int) -> list[Tensor]:
-        return [torch.tensor([*first, *tokenizer.encode(line), END]) for line in read(name)]
+    def encode(lines: list[str], *first: int) -> list[Tensor]:
+        return [torch.tensor([*first, *tokenizer.encode(line), END]) for line in lines]
 
     model = Model()
-    epochs = train(
-        model, list(zip(encode("train.en"), encode("train.de", START), strict=True)), seconds
-    )
+    pairs = list(zip(encode(training[0]), encode(training[1], START), strict=True))
+    epochs = train(model, pairs, seconds, precision)
     model.eval()
-    sources = encode("test.en")
-    bleu = sacrebleu.corpus_bleu(translate(model, tokenizer, sources), [read("test.de")]).score
+    sources = encode(test[0])
+    bleu = sacrebleu.corpus_bleu(translate(model, tokenizer, sources), [test[1]]).score
     speed = len(sources) / median_seconds(lambda: translate(model, tokenizer, sources))
     print(
         json.dumps(
@@ -147,4 +156,4 @@ def main(folder: Path, seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]))
+    main(Path(sys.argv[1]), float(sys.argv[2]), *sys.argv[3:])

@@ -46,6 +46,13 @@ def run(app: App, arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         say(f"error: {error}. Check the path, the permissions and the free space.")
         return 2
+    except ModuleNotFoundError as error:
+        # An install for prediction alone leaves out what the other verbs need.
+        say(f"error: this needs {error.name}, which is not installed. In a clone: pip install .")
+        return 2
+    except MemoryError:
+        say("error: there is not enough memory. Give less data at once, or a smaller --width.")
+        return 2
     except KeyboardInterrupt:
         return 130
     return 0

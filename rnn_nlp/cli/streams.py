@@ -1,10 +1,7 @@
 """Where a prediction verb's lines come from, and where its results go."""
 
 import contextlib
-import itertools
-import os
 import queue
-import shutil
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,11 +11,13 @@ from typing import TextIO
 
 from cyclopts import Parameter
 
-from rnn_nlp.data.text import read_lines, stream_lines
+from rnn_nlp.cli.output import require_not_an_input, written
+from rnn_nlp.data.text import extension, read_lines, stream_lines
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 
 _LINES_AT_ONCE = 4096
+_CHARACTERS_AT_ONCE = 1_000_000
 
 
 @Parameter(name="*")
@@ -46,8 +45,7 @@ class Streams:
         if texts:
             yield list(texts)
         elif self.input:
-            lines = read_lines(self.input, self.encoding)
-            yield from iter(lambda: list(itertools.islice(lines, _LINES_AT_ONCE)), [])
+            yield from _portions(_lines_of(self.input, self.encoding))
         elif sys.stdin is None:
             raise InputError("there is no text", "Give some, or --input FILE")
         elif sys.stdin.isatty():
@@ -55,41 +53,42 @@ class Streams:
         else:
             yield from _as_they_come(self.encoding)
 
-    @contextlib.contextmanager
-    def opened(self, *also_read: Path | None) -> Iterator[TextIO]:
-        """The place to print to. An earlier file there is only replaced by a complete one."""
+    def opened(
+        self, *also_read: Path | None, as_cells: bool = False
+    ) -> contextlib.AbstractContextManager[TextIO]:
+        """The place to print to. `as_cells` is for lines, whose fields have tabs between them."""
         if self.output is None:
-            yield sys.stdout
-            return
+            return contextlib.nullcontext(sys.stdout)
         require_not_an_input(self.output, self.input, *also_read)
-        # A device or a pipe cannot be replaced, and is written as it is.
-        is_special = self.output.exists() and not self.output.is_file()
-        final = self.output.resolve()
-        partial = self.output if is_special else final.with_name(f".{final.name}.partial")
-        try:
-            file = partial.open("w", encoding="utf-8")
-        except OSError as error:
-            cause = f"this cannot be written ({error.strerror})"
-            raise InputError(cause, "Choose another --output", self.output) from None
-        try:
-            with file:
-                if final.is_file():
-                    shutil.copymode(final, partial)
-                yield file
-            if not is_special:
-                partial.replace(final)
-        finally:
-            if not is_special:
-                partial.unlink(missing_ok=True)
+        return written(self.output, as_cells=as_cells)
 
 
-def require_not_an_input(output: Path, *inputs: Path | None) -> None:
-    """Refuse a file that is one of these, or that standard input comes from."""
-    read = [path.stat() for path in inputs if path and path.exists()]
-    with contextlib.suppress(OSError):
-        read.append(os.fstat(0))
-    if output.is_file() and any(os.path.samestat(output.stat(), other) for other in read):
-        raise InputError("writing here would destroy an input", "Choose another name", output)
+def _lines_of(path: Path, encoding: str | None) -> Iterator[str]:
+    """A workbook has no lines, so its column of text stands for them."""
+    if extension(path) != ".xlsx":
+        return read_lines(path, encoding)
+    from rnn_nlp.data.tables import read_tables
+    from rnn_nlp.data.text_columns import find_columns
+
+    table = next(read_tables([str(path)], encoding))
+    try:
+        column, _ = find_columns(table, None, None, needs_label=False)
+    except InputError:
+        raise InputError("no column is clearly the text", "Title one `text`", path) from None
+    say(f"Reading column {table.title(column)}.")
+    return (" ".join(cells[column].splitlines()) for _, cells in table.body())
+
+
+def _portions(lines: Iterator[str]) -> Iterator[list[str]]:
+    portion, size = [], 0
+    for line in lines:
+        portion.append(line)
+        size += len(line)
+        if len(portion) == _LINES_AT_ONCE or size > _CHARACTERS_AT_ONCE:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
 
 
 def _prompted() -> Iterator[list[str]]:
@@ -120,8 +119,7 @@ def _as_they_come(encoding: str | None) -> Iterator[list[str]]:
     while True:
         items = [waiting.get()]
         items += [waiting.get() for _ in range(waiting.qsize())]
-        if lines := [item for item in items if isinstance(item, str)]:
-            yield lines
+        yield from _portions(item for item in items if isinstance(item, str))
         if isinstance(items[-1], Exception):
             raise items[-1]
         if items[-1] is None:

@@ -76,7 +76,7 @@ def add_shared_verbs(
 
     def start(call: Callable[..., Predictor], run: Run, flags: Any, as_json: bool) -> None:
         result = call(**vars(run), **(vars(flags) if flags else {}))
-        if as_json:
+        if as_json and result:
             show(result.info(), as_json)
 
     @verb("Train a model from nothing, and export it.", f"{example} --out my_model --minutes 5")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rnn_nlp.data.delimited import Row
 from rnn_nlp.data.tables import HEADER_REACH, Table, read_tables
-from rnn_nlp.data.text import extension, read_lines
+from rnn_nlp.data.text import all_lines, extension
 from rnn_nlp.errors import InputError
 
 CONLL_EXTENSIONS = {".conll", ".conllu", ".bio", ".iob", ".iob2", ".bioes"}
@@ -90,7 +90,7 @@ def _cells(path: Path, encoding: str | None) -> tuple[Table, str]:
     if extension(path) in (".csv", ".xlsx"):
         table = next(read_tables([str(path)], encoding))
         return table, "\t"
-    lines = list(read_lines(path, encoding))
+    lines = all_lines(path, encoding)
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
     separator = "\t" if 2 * sum("\t" in line.strip() for line in filled) > len(filled) else " "
     split = re.compile("\t+" if separator == "\t" else "[ \t]+").split

@@ -11,7 +11,7 @@ from rnn_nlp.data.corpus import Corpus
 from rnn_nlp.data.labels import merged_spellings
 from rnn_nlp.data.passages import TEXT_EXTENSIONS
 from rnn_nlp.data.tables import TABLE_EXTENSIONS, Table, read_tables
-from rnn_nlp.data.text import extension, find_files, read_lines
+from rnn_nlp.data.text import all_lines, extension, find_files, read_lines
 from rnn_nlp.data.text_columns import find_columns
 from rnn_nlp.errors import InputError
 
@@ -87,7 +87,7 @@ def _is_fasttext(path: Path, encoding: str | None) -> bool:
 
 
 def _fasttext_rows(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(all_lines(path, encoding), 1):
         labels = set(_FASTTEXT_LABEL.findall(line))
         if len(labels) > 1:
             raise InputError("this line has several labels", "Give each text one", path, number)

@@ -4,8 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 
-from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
-
+from rnn_nlp.data.piece_model import PieceModel
 from rnn_nlp.data.tokenizer import SPACE_MARK, Tokenizer, WordTokenizer
 
 _ROUNDS = 4
@@ -54,7 +53,7 @@ def _neighbours(tokenizer: Tokenizer, texts: Sequence[str]) -> Counter[tuple[int
 
 
 def _extended(tokenizer: Tokenizer, pieces: Sequence[str]) -> Tokenizer:
-    model = ModelProto.FromString(tokenizer.model)
+    model = PieceModel.FromString(tokenizer.model)
     present = {entry.piece for entry in model.pieces}
     # The lowest scores, so that new merges only apply after all the old ones.
     score = min(entry.score for entry in model.pieces)

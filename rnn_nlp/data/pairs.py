@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from rnn_nlp.data.corpus import Corpus
 from rnn_nlp.data.tables import HEADER_REACH, Table, read_tables
-from rnn_nlp.data.text import find_files, read_lines
+from rnn_nlp.data.text import all_lines, find_files
 from rnn_nlp.errors import InputError
 
 Pair = tuple[str, str]
@@ -29,7 +29,7 @@ def read_aligned(
     pairs: list[Pair] = []
     corpus = Corpus(pairs)
     for source, target in zip(*files, strict=True):
-        left, right = list(read_lines(source, encoding)), list(read_lines(target, encoding))
+        left, right = all_lines(source, encoding), all_lines(target, encoding)
         longer = max(left, right, key=len)
         while len(left) != len(right) and not longer[-1].strip():
             longer.pop()

@@ -5,6 +5,7 @@ import contextlib
 import io
 import itertools
 import json
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,13 +15,14 @@ from typing import Any
 
 from rnn_nlp.data import delimited, tfds
 from rnn_nlp.data.delimited import Row
-from rnn_nlp.data.text import extension, find_files, read_lines
+from rnn_nlp.data.text import MOST_BYTES, all_lines, extension, find_files
 from rnn_nlp.errors import InputError
 
 JSON_LINES = {".jsonl", ".ndjson", ".json"}
 TABLE_EXTENSIONS = {".csv", ".tsv", ".txt", ".xlsx", *JSON_LINES}
 # How many rows from the top a header is looked for.
 HEADER_REACH = 10
+_MOST_CELLS = 50_000_000
 
 
 @dataclass
@@ -54,6 +56,11 @@ class Table:
         self.drop_titles(at)
         self.header_number, cells = self.rows.pop(0)
         self.header = [cell.strip() for cell in cells]
+
+    def body(self) -> list[Row]:
+        """The rows below the header and any titles, the blank ones included."""
+        first = (self.header_number or 0) + 1 if self.header else self.rows[0][0]
+        return [row for row in self.every_row if row[0] >= first]
 
     def title(self, column: int) -> str:
         """How a message names the column."""
@@ -101,7 +108,7 @@ def read_tables(sources: Sequence[str], encoding: str | None) -> Iterator[Table]
 def _read_file(path: Path, encoding: str | None) -> Table:
     if extension(path) == ".xlsx":
         return _read_workbook(path)
-    lines = list(read_lines(path, encoding))
+    lines = all_lines(path, encoding)
     if extension(path) in JSON_LINES:
         return _from_records(str(path), "JSON Lines", json_records(lines, path))
     separator, rows = delimited.split_rows(lines, path)
@@ -136,6 +143,7 @@ def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]
     # The fullest record sets the order, which a first record without some key would upset.
     fullest_first = sorted((record for _, record in flat), key=len, reverse=True)
     header = list(dict.fromkeys(itertools.chain.from_iterable(fullest_first)))
+    _require_few_cells(len(flat), len(header), name)
     rows = [(number, [_as_text(record.get(key)) for key in header]) for number, record in flat]
     return Table(name, form, rows, header, records=dict(records))
 
@@ -155,21 +163,39 @@ def _read_workbook(path: Path) -> Table:
     import openpyxl
 
     try:
-        workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError) as error:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
+                raise InputError(f"this unpacks to over {MOST_BYTES:,} bytes", "Split it", path)
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            tables = [_read_sheet(sheet, path) for sheet in workbook.worksheets]
+        longest = max(tables, key=lambda table: len(table.rows))
+    except InputError:
+        raise
+    except Exception as error:  # Openpyxl hands on whatever a damaged part makes its parsers raise.
         cause = f"this is not an Excel workbook ({error})"
         raise InputError(cause, "Save it again as .xlsx or .csv", path) from None
-    tables = []
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
-        cells = [list(map(_as_text, row)) for row in sheet.iter_rows(values_only=True)]
-        width = max(map(len, cells), default=0)
-        rows = [(at, row + [""] * (width - len(row))) for at, row in enumerate(cells, 1)]
-        tables.append(Table(str(path), f"sheet {sheet.title}", rows, sheet=sheet.title))
-    workbook.close()
-    longest = max(tables, key=lambda table: len(table.rows))
     longest.skipped["on another sheet"] = sum(len(t.rows) for t in tables if t is not longest)
     return longest
+
+
+def _read_sheet(sheet: Any, path: Path) -> Table:
+    sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
+    cells, width = [], 0
+    for row in sheet.iter_rows(values_only=True):
+        # Formatting alone can reach to the last column.
+        end = next((at for at in range(len(row), 0, -1) if row[at - 1] is not None), 0)
+        cells.append(list(map(_as_text, row[:end])))
+        width = max(width, end, 1)
+        _require_few_cells(len(cells), width, str(path))
+    rows = [(at, row + [""] * (width - len(row))) for at, row in enumerate(cells, 1)]
+    return Table(str(path), f"sheet {sheet.title}", rows, sheet=sheet.title)
+
+
+def _require_few_cells(rows: int, columns: int, name: str) -> None:
+    if rows * columns > _MOST_CELLS:
+        cause = f"{rows:,} rows of {columns:,} columns are more than {_MOST_CELLS:,} cells"
+        raise InputError(cause, "Remove the columns that are not needed", name)
 
 
 def _as_text(value: Any) -> str:

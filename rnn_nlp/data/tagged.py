@@ -15,7 +15,7 @@ from rnn_nlp.data.labels import merged_spellings
 from rnn_nlp.data.splitting import Offsets, Splitter, guess_spaces, joined_tokens
 from rnn_nlp.data.tables import JSON_LINES, TABLE_EXTENSIONS, json_records
 from rnn_nlp.data.tag_schemes import OUTSIDE, TokenSpan, marks_spans, spans_of, tags_of
-from rnn_nlp.data.text import extension, find_files, read_lines
+from rnn_nlp.data.text import all_lines, extension, find_files
 from rnn_nlp.errors import InputError
 
 _SPAN_KEYS = ("spans", "entities", "labels", "label", "annotations")
@@ -47,7 +47,7 @@ def read_tagged(sources: Sequence[str], encoding: str | None, column: str | None
         for path in find_files([source], CONLL_EXTENSIONS | TABLE_EXTENSIONS):
             if extension(path) in JSON_LINES:
                 corpus.files[str(path)] = "JSON Lines"
-                records = json_records(list(read_lines(path, encoding)), path)
+                records = json_records(all_lines(path, encoding), path)
                 found += _from_records(records, str(path), column, corpus)
             else:
                 found += _from_columns(path, encoding, column, corpus)
@@ -57,7 +57,7 @@ def read_tagged(sources: Sequence[str], encoding: str | None, column: str | None
 
 def read_untagged(path: Path, encoding: str | None) -> Iterator[str | list[str]]:
     """Each JSON record's text, or else its tokens."""
-    for number, record in json_records(list(read_lines(path, encoding)), path):
+    for number, record in json_records(all_lines(path, encoding), path):
         record = {key.strip().casefold(): value for key, value in record.items()}
         found = _text_of(record) or record.get("tokens") or ""
         if record and not found and not {"text", "tokens"} & record.keys():

@@ -4,14 +4,19 @@ import codecs
 import contextlib
 import gzip
 import io
+import itertools
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from rnn_nlp.errors import InputError
 
 LONGEST_LINE = 100_000_000
+MOST_UNPACKED_BYTES = 4_000_000_000
+# Of a file that is held in memory.
+MOST_BYTES, MOST_LINES = 1_000_000_000, 20_000_000
+_BEST_GZIP_RATIO = 1032
 
 
 def extension(path: Path) -> str:
@@ -44,9 +49,42 @@ def find_files(paths: Iterable[str], extensions: Collection[str]) -> list[Path]:
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """A file's lines without their endings, streamed. A `.gz` file is unpacked."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with _explained(path), opener(path, "rb") as file:
-        yield from stream_lines(file, path, encoding)  # type: ignore[arg-type]
+    if _is_packed(path) and _exceeds(path, MOST_UNPACKED_BYTES, MOST_UNPACKED_BYTES):
+        cause = f"this unpacks to more than {MOST_UNPACKED_BYTES:,} bytes"
+        raise InputError(cause, "Unpack it first, if it is meant to", path)
+    with _explained(path), _opened(path) as file:
+        yield from stream_lines(file, path, encoding)
+
+
+def all_lines(path: Path, encoding: str | None) -> list[str]:
+    """For a format that is read whole."""
+    if not _exceeds(path, MOST_BYTES, MOST_LINES):
+        lines = list(itertools.islice(read_lines(path, encoding), MOST_LINES + 1))
+        if len(lines) <= MOST_LINES:
+            return lines
+    cause = f"this holds more than {MOST_BYTES:,} bytes or {MOST_LINES:,} lines"
+    raise InputError(cause, "Use a part of it", path)
+
+
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _opened(path: Path) -> Any:
+    return gzip.open(path) if _is_packed(path) else path.open("rb")
+
+
+def _exceeds(path: Path, most_bytes: int, most_lines: int) -> bool:
+    """Counts without keeping anything, so that a refusal costs little time and no memory."""
+    if not path.is_file():
+        return False  # A pipe can only be read once.
+    if path.stat().st_size * (_BEST_GZIP_RATIO if _is_packed(path) else 1) <= most_lines:
+        return False
+    size = lines = 0
+    with _explained(path), _opened(path) as file:
+        while size <= most_bytes and lines <= most_lines and (block := file.read(1 << 20)):
+            size, lines = size + len(block), lines + block.count(b"\n")
+    return size > most_bytes or lines > most_lines
 
 
 def stream_lines(stream: IO[bytes], name: Path | str, encoding: str | None) -> Iterator[str]:

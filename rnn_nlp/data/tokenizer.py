@@ -123,15 +123,14 @@ class WordTokenizer(Tokenizer):
         """The most frequent words. Unless the text has its own `<unk>`, words seen once are
         left out, so that the model learns how often unknown words come.
         """
-        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+        from rnn_nlp.data.piece_model import CONTROL_PIECE, UNKNOWN_PIECE, WORD_MODEL, PieceModel
 
         counts = Counter(word for text in texts for word in text.split())
         least = 1 if counts.pop("<unk>", 0) else 2
-        model = ModelProto()
-        model.trainer_spec.model_type = model.trainer_spec.WORD
-        kinds = ModelProto.SentencePiece
+        model = PieceModel()
+        model.trainer_spec.model_type = WORD_MODEL
         for at, name in enumerate(["<pad>", "<unk>", "<s>", "</s>"]):
-            model.pieces.add(piece=name, type=kinds.UNKNOWN if at == UNKNOWN else kinds.CONTROL)
+            model.pieces.add(piece=name, type=UNKNOWN_PIECE if at == UNKNOWN else CONTROL_PIECE)
         for word, count in counts.most_common(max(size - FIRST_SYMBOL, 1)):
             if count >= least:
                 model.pieces.add(piece=SPACE_MARK + word)

@@ -11,7 +11,7 @@ import msgspec
 
 from rnn_nlp.export import flatbuffer, reference_encoder
 from rnn_nlp.export.convert import output_specs
-from rnn_nlp.export.model import Converted, load_signatures, with_graph
+from rnn_nlp.export.model import Converted, with_graph
 from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Quantization
 from rnn_nlp.training.finetuning import carried_examples
 from rnn_nlp.training.network import Signature
@@ -43,7 +43,7 @@ def write_bundle(
     data: Sequence[Any],
 ) -> dict[str, Any]:
     """Write the folder. Gives its sizes, latency, agreement with Keras and change in scores."""
-    signatures = load_signatures(recipe, model)
+    signatures = recipe.trained_network(model).signatures()
     scored = data or carried_examples(recipe, model)[: recipe.held_out[1]]
     exact = with_graph(recipe, model, signatures, "none", scored or recipe.probes).checked()
     chosen = exact

@@ -4,12 +4,15 @@ import tempfile
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.lite.python.convert_phase import ConverterError
 
 from rnn_nlp.export import flatbuffer
 from rnn_nlp.layers.cell import Shape
 from rnn_nlp.messages import native_logs_hidden
 from rnn_nlp.runtime.folder import Quantization
 from rnn_nlp.training.network import Signature
+
+__all__ = ["ConverterError", "convert", "output_specs"]
 
 
 def convert(signatures: dict[str, Signature], quantization: Quantization) -> bytes:

@@ -12,6 +12,8 @@ from rnn_nlp.runtime.graph import Arrays, Graph, Session
 from rnn_nlp.runtime.predictor import Predictor
 from rnn_nlp.training.network import Signature
 
+# Past these errors a conversion has gone wrong; rounding alone stays well below them.
+TOLERANCES = {"none": 1e-4, "float16": 0.05, "int8": 0.5}
 _CALLS_PER_SIGNATURE = 12
 
 
@@ -48,6 +50,10 @@ def compare(
         return {name: _agreement(session, name, signatures[name], calls[name]) for name in calls}
 
 
+def relative_error(found: np.ndarray, expected: np.ndarray) -> float:
+    return float(np.abs(found.astype(float) - expected).max() / max(1, np.abs(expected).max()))
+
+
 def _agreement(
     session: Session, name: str, signature: Signature, calls: list[tuple[Arrays, Arrays]]
 ) -> Agreement:
@@ -58,7 +64,7 @@ def _agreement(
             found, expected = outputs[key], ops.convert_to_numpy(tensor)
             if found.dtype.kind != "f":
                 continue  # Rounding may swap the ids of a close ranking; their scores are compared.
-            errors.append(np.abs(found - expected).max() / max(1, np.abs(expected).max()))
+            errors.append(relative_error(found, expected))
             if key == "probabilities":
                 same += list(found.argmax(axis=-1) == expected.argmax(axis=-1))
                 moved += list(np.abs(found - expected).sum(axis=-1) / 2)

@@ -1,11 +1,12 @@
 """The model folder: data files, and a manifest that vouches for them."""
 
+import contextlib
 import gzip
 import hashlib
 import io
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,6 +15,7 @@ import numpy as np
 import safetensors.numpy
 
 from rnn_nlp.errors import InputError
+from rnn_nlp.runtime.settings import NetworkSettings
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
@@ -29,6 +31,8 @@ Scores = dict[str, float]
 Weights = dict[str, np.ndarray]
 Kind = TypeVar("Kind")
 _MOST_UNPACKED_BYTES = 256_000_000
+_MOST_MANIFEST_BYTES = 10_000_000
+_MOST_FILE_BYTES = 2**31
 # No separator and no leading dot, so a name cannot lead out of the folder.
 _FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*\Z")]
 
@@ -49,6 +53,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     settings: dict[str, Any]
     quantization: Quantization | None = None
     training: dict[str, float] = {}
+    fingerprint: str | None = None
     scores: dict[str, Scores] = {}
     licence: str | None = None
     credits: list[Credit] = []
@@ -70,22 +75,21 @@ class ModelFolder:
     @classmethod
     def open(cls, model: str | os.PathLike[str], task: str | None = None) -> "ModelFolder":
         """Open a folder, or the ready model of that name."""
-        ready = sorted(path.parent.name for path in READY_MODELS.glob(f"*/{MANIFEST_FILE}"))
         path = Path(model)
         if not (path / MANIFEST_FILE).is_file():
-            if model not in ready:
+            if model not in (ready := ready_models()):
                 remedy = f"Give a finished model's folder, or one of: {', '.join(ready)}"
                 raise InputError("there is no model here", remedy, path)
             path = READY_MODELS / model
         try:
-            text = (path / MANIFEST_FILE).read_bytes()
+            text = _read(path / MANIFEST_FILE, _MOST_MANIFEST_BYTES)
             version = msgspec.json.decode(text, type=_Version).format_version
             if version > FORMAT_VERSION:
                 raise InputError(
                     f"this model has the newer format {version}", "Upgrade rnn_nlp", path
                 )
             manifest = msgspec.json.decode(text, type=Manifest)
-        except (msgspec.DecodeError, UnicodeError, OSError) as error:
+        except (msgspec.DecodeError, UnicodeError, OSError, RecursionError) as error:
             raise InputError(f"its manifest is damaged ({error})", "Copy it again", path) from None
         if task and manifest.task != task:
             cause = f"this model is for {manifest.task}, not {task}"
@@ -107,7 +111,7 @@ class ModelFolder:
             raise InputError("this model is not converted to TFLite yet", remedy, self._files)
         if name not in self or not path.is_file():
             raise InputError("this file of the model is missing", "Copy the model again", path)
-        content = path.read_bytes()
+        content = _read(path, _MOST_FILE_BYTES)
         if hashlib.sha256(content).hexdigest() != self.manifest.files[name]:
             raise InputError("this file is truncated or changed", "Copy the model again", path)
         return content
@@ -118,9 +122,15 @@ class ModelFolder:
 
     def weights(self, name: str = WEIGHTS_FILE) -> Weights:
         try:
-            return safetensors.numpy.load(self.read(name))
+            weights = safetensors.numpy.load(self.read(name))
         except (safetensors.SafetensorError, KeyError) as error:
             raise self.damaged(name, error) from None
+        # Otherwise a few bytes of settings could have a network of many gigabytes built.
+        size = self.settings(NetworkSettings)
+        least = (size.vocab + size.layers * size.width) * size.width // 2
+        if name == WEIGHTS_FILE and sum(part.size for part in weights.values()) < least:
+            raise self.damaged(name, "it does not fit the settings")
+        return weights
 
     def unpack(self, name: str, kind: type[Kind]) -> Kind:
         """The content of a file that `pack` made."""
@@ -142,21 +152,32 @@ class ModelFolder:
             raise InputError(cause, "Copy the model again", self.name) from None
 
     def write(self, folder: Path) -> None:
-        """The manifest goes last: until it is there, the folder is no model."""
+        """Nothing is replaced until all is on the disk, and the manifest goes last."""
         files = self.read_all()
-        folder.mkdir(parents=True, exist_ok=True)
-        # That of a stopped run, which would not vouch for the new files.
-        (folder / MANIFEST_FILE).unlink(missing_ok=True)
-        for name, content in files.items():
-            write_atomically(folder / name, content)
         manifest = msgspec.structs.replace(self.manifest, files=_hashes(files))
-        text = msgspec.json.format(msgspec.json.encode(manifest))
-        write_atomically(folder / MANIFEST_FILE, text + b"\n")
+        files[MANIFEST_FILE] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+        folder.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            staged = {n: stack.enter_context(_staged(folder / n, c)) for n, c in files.items()}
+            # That of a stopped run, which would not vouch for the new files.
+            (folder / MANIFEST_FILE).unlink(missing_ok=True)
+            for name, partial in staged.items():
+                partial.replace(folder / name)
+
+
+def ready_models() -> list[str]:
+    return sorted(path.parent.name for path in READY_MODELS.glob(f"*/{MANIFEST_FILE}"))
 
 
 def pack(value: Any) -> bytes:
     """Gzipped JSON."""
     return gzip.compress(msgspec.json.encode(value), 6, mtime=0)
+
+
+def _read(path: Path, most: int) -> bytes:
+    if path.stat().st_size > most:
+        raise InputError(f"this is larger than the limit of {most:,} bytes", "Copy it again", path)
+    return path.read_bytes()
 
 
 def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
@@ -165,6 +186,13 @@ def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Whatever happens, `path` holds either what it did or all of `content`."""
+    with _staged(path, content, mode) as partial:
+        partial.replace(path)
+
+
+@contextlib.contextmanager
+def _staged(path: Path, content: bytes, mode: int = 0o666) -> Iterator[Path]:
+    """A hidden file beside `path`, which is removed unless it has been moved."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         partial.unlink(missing_ok=True)
@@ -172,7 +200,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        yield partial
     except OSError as error:
         cause = f"this cannot be written ({error.strerror})"
         raise InputError(cause, "Check the free space and the permissions", path) from None

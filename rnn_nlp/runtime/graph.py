@@ -32,14 +32,25 @@ class Session:
         self._inputs = {name: run.get_input_details() for name, run in self._runners.items()}
 
     def __call__(self, signature: str, **inputs: np.ndarray) -> Arrays:
-        outputs: Arrays = self._runners[signature](**inputs)
+        try:
+            outputs: Arrays = self._runners[signature](**inputs)
+        except (KeyError, ValueError, RuntimeError) as error:
+            raise _unfit(error) from None
         return outputs
 
     def zero_state(self, signature: str, batch: int) -> np.ndarray:
         return np.zeros((batch, self.width(signature, "state")), np.float32)
 
     def width(self, signature: str, name: str) -> int:
-        return int(self._inputs[signature][name]["shape"][-1])
+        try:
+            return int(self._inputs[signature][name]["shape"][-1])
+        except KeyError as error:
+            raise _unfit(error) from None
+
+
+def _unfit(error: Exception) -> InputError:
+    cause = f"the model's TFLite file does not fit its other files ({error})"
+    return InputError(cause, "Export or copy the model again")
 
 
 class Graph:

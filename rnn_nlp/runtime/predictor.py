@@ -37,6 +37,10 @@ class Predictor:
         """What the verb `evaluate` shows: the scores, and any details."""
         return self.evaluate(examples, **options)
 
+    def token_ids(self, text: str) -> Sequence[Any]:
+        """What the network reads of a text, with an entry for each token."""
+        raise NotImplementedError
+
     def exercise(self, examples: Sequence[Any]) -> None:
         """Run every signature on the examples, as prediction does."""
         raise NotImplementedError

@@ -13,23 +13,23 @@ def is_tensorflow() -> bool:
     return bool(keras.backend.backend() == "tensorflow")
 
 
-def has_gpu() -> bool:
+def gpu_count() -> int:
     if is_tensorflow():
         import tensorflow as tf
 
-        return bool(tf.config.list_physical_devices("GPU"))
+        return len(tf.config.get_visible_devices("GPU"))
     import jax
 
-    return jax.default_backend() != "cpu"
+    return 0 if jax.default_backend() == "cpu" else jax.local_device_count()
 
 
 def fastest_dtype() -> str:
-    return "bfloat16" if has_gpu() or machine.has_bfloat16() else "float32"
+    return "bfloat16" if gpu_count() or machine.has_bfloat16() else "float32"
 
 
 def shard_count() -> int:
-    """Into how many parts to cut a batch, each computed by a thread of its own."""
-    return min(machine.cores(), machine.MOST_SHARDS) if is_tensorflow() and not has_gpu() else 1
+    """Into how many parts to cut a batch, each computed by a thread or a GPU of its own."""
+    return (gpu_count() or min(machine.cores(), machine.MOST_SHARDS)) if is_tensorflow() else 1
 
 
 def compiled(function: Callable[..., Any], *example: Any, free: int = 0) -> Callable[..., Any]:

@@ -37,6 +37,9 @@ class EncoderNetwork(Network):
         for layer in (self.encoder, self.output_norm):
             layer.build((None, None, settings.width))
 
+    def reader(self, ids: Tensor) -> tuple[Stacked, Tensor]:
+        return self.encoder, self.signatures()["embed"].function(tokens=ids)["vectors"]
+
     def encoded(self, vectors: Tensor, mask: Tensor, training: bool) -> Tensor:
         vectors, _ = self.encoder(
             self.dropout(vectors, training=training), mask=mask, training=training

@@ -6,35 +6,19 @@ from typing import Any
 
 import keras
 import numpy as np
+import safetensors.numpy
 from keras import ops
 
 from rnn_nlp.data.batching import Batch
 from rnn_nlp.layers.cell import State, Tensor
 from rnn_nlp.runtime.folder import Weights
 from rnn_nlp.training import backend
+from rnn_nlp.training.cluster import Cluster
 from rnn_nlp.training.network import Network
+from rnn_nlp.training.optimizer import Muon
 from rnn_nlp.training.plan import Plan
 from rnn_nlp.training.sampled_softmax import SAMPLED_SHARE_OF_RUN, CandidateSampler
 from rnn_nlp.training.token_network import predicted_tokens
-
-
-class _Muon(keras.optimizers.Muon):
-    """Muon on the matrices, AdamW on the rest; it orthogonalizes in the network's fast dtype."""
-
-    def __init__(self, fast_dtype: str, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self._fast_dtype = fast_dtype
-
-    def zeropower_via_newtonschulz5(self, x: Tensor, steps: int) -> Tensor:
-        tall = x.shape[0] > x.shape[1]
-        # The norm is summed in float32: bfloat16 would lose most of the terms.
-        x = ops.cast(x * ops.rsqrt(ops.sum(x * x) + 1e-14), self._fast_dtype)
-        x = ops.transpose(x) if tall else x
-        diagonal = ops.cast(self.muon_a * np.eye(x.shape[0]), x.dtype)
-        for _ in range(steps):
-            gram = ops.matmul(x, ops.transpose(x))
-            x = ops.matmul(diagonal + self.muon_b * gram + self.muon_c * ops.matmul(gram, gram), x)
-        return ops.cast(ops.transpose(x) if tall else x, "float32")
 
 
 def _worsened(table: Tensor, gradient: Tensor, share: Tensor) -> Tensor:
@@ -50,6 +34,7 @@ class Engine:
     """Trains a network, one batch at a time.
 
     The weights are float32. The network computes with a copy in its own dtype, made once a step.
+    Every worker of a cluster is given the whole batch, and computes its own rows of it.
     """
 
     def __init__(
@@ -59,30 +44,22 @@ class Engine:
         example: Batch,
         shards: int,
         sampler: CandidateSampler | None,
+        cluster: Cluster | None = None,
+        optimizer: keras.Optimizer | None = None,
     ) -> None:
+        self._cluster = cluster or Cluster()
         self._sampler = sampler
         self._network = network
         self._plan = plan
-        self._shards = shards
+        # The numbers of this worker's shards, among those of all workers.
+        self._shards = range(self._cluster.rank * shards, (self._cluster.rank + 1) * shards)
         self._threads = ThreadPoolExecutor(shards)
         self._seed_count = len(network.seed_states())
         variables = network.trainable_variables
-        self._optimizer = _Muon(
-            network.compute_dtype,
-            learning_rate=plan.learning_rate,
-            weight_decay=plan.weight_decay,
-            adam_weight_decay=plan.weight_decay,
-            epsilon=plan.adam_epsilon,
-            adam_beta_2=0.98,
-            momentum=0.9,
-            global_clipnorm=plan.clip_norm,
-            exclude_layers=["table"],
-            name="muon",
-        )
-        self._optimizer.exclude_from_weight_decay([v for v in variables if len(v.shape) < 2])
+        self._optimizer = optimizer or Muon(plan, variables, network.compute_dtype)
         self._optimizer.build(variables)
         self._fast = self._cast_weights()
-        self._carries: list[State] = []
+        self._carries: dict[int, State] = {}
 
         carry, seeds = network.initial_carry(1), np.zeros((self._seed_count, 2), np.int32)
         sampled = self._with_sample(example, None)
@@ -91,16 +68,13 @@ class Engine:
         )
         self._measure = backend.compiled(self._total_loss, example, carry, self._fast, free=2)
         number = np.float32(0)
-        self._update = backend.compiled_update(
-            self._apply,
-            variables + self._optimizer.variables,
-            [self._fast] * shards,
-            number,
-            number,
-        )
+        self._zeros = [np.zeros(variable.shape, np.float32) for variable in variables]
+        parts = [self._zeros] if self._cluster.is_distributed else [self._fast] * shards
+        state = variables + self._optimizer.variables
+        self._update = backend.compiled_update(self._apply, state, parts, number, number)
 
     def start_epoch(self) -> None:
-        self._carries = []
+        self._carries = {}
 
     def train(self, batch: Batch, step: int, progress: float) -> float:
         """One update. Gives the mean loss before it; if that is not finite, nothing changes."""
@@ -114,42 +88,62 @@ class Engine:
             return self._gradients(sampled, carry, self._fast, seeds, adversary)
 
         results = self._on_shards(batch, self._carries, differentiate)
-        totals, counts, carries, gradients = zip(*results, strict=True)
-        count = sum(map(float, counts))
-        loss = sum(map(float, totals)) / count
-        if np.isfinite(loss):
-            self._carries = list(carries)
-            # A batch with fewer rows than shards: repeating parts keeps the update's signature.
-            repeated = [gradients[shard % len(counts)] for shard in range(self._shards)]
-            count = sum(float(counts[shard % len(counts)]) for shard in range(self._shards))
-            rate = self._plan.rate_at(progress)
-            self._fast = self._update(repeated, np.float32(count), np.float32(rate))
-        return loss
+        parts = [[total, count, *gradients] for total, count, _, gradients in results.values()]
+        if self._cluster.is_distributed:
+            parts = [self._cluster.sum_shards(parts, [np.zeros(()), np.zeros(()), *self._zeros])]
+        total, count = (sum(float(part[at]) for part in parts) for at in (0, 1))
+        if np.isfinite(total / count):
+            self._carries = {shard: result[2] for shard, result in results.items()}
+            self.apply([part[2:] for part in parts], count, progress)
+        return total / count
+
+    def apply(self, gradients: list[list[Tensor]], count: float, progress: float) -> None:
+        """Update by the sum of the shards' gradients over `count`. A shard may be missing."""
+        dtype = self._network.compute_dtype
+        missing = 0 if self._cluster.is_distributed else len(self._shards) - len(gradients)
+        zeros = [[ops.zeros(part.shape, dtype) for part in self._zeros] for _ in range(missing)]
+        rate = np.float32(self._plan.rate_at(progress))
+        self._fast = self._update(gradients + zeros, np.float32(count), rate)
 
     def validate(self, batches: Iterable[Batch]) -> float:
         """The mean loss, without dropout."""
         total = count = 0.0
-        carries: list[State] = []
+        carries: dict[int, State] = {}
         for batch in batches:
             results = self._on_shards(
                 batch, carries, lambda _, *part: self._measure(*part, self._fast)
             )
-            total += sum(float(result[0]) for result in results)
-            count += sum(float(result[1]) for result in results)
-            carries = [result[2] for result in results]
+            total += sum(float(result[0]) for result in results.values())
+            count += sum(float(result[1]) for result in results.values())
+            carries = {shard: result[2] for shard, result in results.items()}
+        total, count = self._cluster.sum([total, count])
         return total / count
 
     def weights(self) -> Weights:
         return self._network.read_weights()
+
+    def assign(self, weights: Weights) -> None:
+        self._network.assign_weights(weights)
+        self._fast = self._cast_weights()
+
+    def align(self) -> None:
+        """Take the chief's weights. Unlike processors round differently, and would drift apart."""
+        if self._cluster.size > 1:
+            content = self._cluster.from_chief(safetensors.numpy.save(self.weights()))
+            self.assign(safetensors.numpy.load(content))
 
     def snapshot(self) -> Weights:
         """All that `restore` needs to go on as if nothing had happened."""
         arrays = {
             name: np.asarray(variable.numpy()) for name, variable in self._variables().items()
         }
-        for shard, carry in enumerate(self._carries):
-            for at, part in enumerate(carry):
-                arrays[f"carry/{shard}/{at}"] = np.asarray(ops.cast(part, "float32"))
+        carries = {
+            f"carry/{shard}/{at}": np.asarray(ops.cast(part, "float32"))
+            for shard, carry in self._carries.items()
+            for at, part in enumerate(carry)
+        }
+        for content in self._cluster.gather(safetensors.numpy.save(carries)):
+            arrays |= safetensors.numpy.load(content)
         return arrays
 
     def restore(self, arrays: Weights) -> None:
@@ -157,11 +151,11 @@ class Engine:
             variable.assign(arrays[name])
         self._fast = self._cast_weights()
         parts, dtype = range(len(self._network.initial_carry(1))), self._network.compute_dtype
-        self._carries = [
-            tuple(ops.cast(arrays[f"carry/{shard}/{at}"], dtype) for at in parts)
-            for shard in range(self._shards)
+        self._carries = {
+            shard: tuple(ops.cast(arrays[f"carry/{shard}/{at}"], dtype) for at in parts)
+            for shard in self._shards
             if f"carry/{shard}/0" in arrays
-        ]
+        }
 
     def _variables(self) -> dict[str, keras.Variable]:
         """By name and not by order, so that a checkpoint outlives a change to the code."""
@@ -191,17 +185,20 @@ class Engine:
         sample = self._sampler.sample(predicted_tokens(batch), rng) if rng else self._sampler.exact
         return {**batch, "sample": sample}
 
-    def _on_shards(self, batch: Batch, carries: list[State], run: Callable[..., Any]) -> list[Any]:
-        rows = len(next(iter(batch.values())))
-        shards = min(self._shards, rows)
+    def _on_shards(
+        self, batch: Batch, carries: dict[int, State], run: Callable[..., Any]
+    ) -> dict[int, Any]:
+        """The results of this worker's shards. With few rows, some have none."""
+        rows, stride = len(next(iter(batch.values()))), len(self._shards) * self._cluster.size
 
         def run_shard(shard: int) -> Any:
-            part = {name: array[shard::shards] for name, array in batch.items()}
-            if shard < len(carries):
-                return run(shard, part, carries[shard])
-            return run(shard, part, self._network.initial_carry(len(range(shard, rows, shards))))
+            part = {name: array[shard::stride] for name, array in batch.items()}
+            size = len(range(shard, rows, stride))
+            with self._cluster.on_device(shard):
+                return run(shard, part, carries.get(shard) or self._network.initial_carry(size))
 
-        return list(self._threads.map(run_shard, range(shards)))
+        filled = [shard for shard in self._shards if shard < rows]
+        return dict(zip(filled, self._threads.map(run_shard, filled), strict=True))
 
     def _sized(self, carry: State) -> State:
         """Give back the widths that were traced as free."""

@@ -4,18 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Generic
 
+import msgspec
+
 from rnn_nlp.data.corpus import Example, joined
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import (
     GRAPH_FILE,
     REHEARSAL_FILE,
-    WEIGHTS_FILE,
     Files,
     ModelFolder,
     Scores,
 )
 from rnn_nlp.runtime.predictor import Predictor
+from rnn_nlp.training.cluster import Cluster
 from rnn_nlp.training.options import Options
 from rnn_nlp.training.recipe import Recipe
 
@@ -26,7 +28,11 @@ def carried_examples(recipe: Recipe[Example], model: ModelFolder) -> list[Exampl
     """The sample that a ready model carries, and hands on to the models made from it."""
     if REHEARSAL_FILE not in model:
         return []
-    return model.unpack(REHEARSAL_FILE, list[recipe.example_type])  # type: ignore[name-defined]
+    return model.unpack(REHEARSAL_FILE, _list_type(recipe))
+
+
+def _list_type(recipe: Recipe[Any]) -> Any:
+    return list[recipe.example_type]  # type: ignore[name-defined]
 
 
 class FineTuning(Generic[Example]):
@@ -47,14 +53,14 @@ class FineTuning(Generic[Example]):
         self._recipe, self._base, self._new, self._options = recipe, base, new, options
         self.before = recipe.predictor(base)
         # Both are needed later, and a fault in either should show now.
-        base.read(WEIGHTS_FILE)
+        base.weights()
         base.read(GRAPH_FILE)
         self._is_same_job = recipe.is_same_job(self.before, new)
         self._has_own_old = bool(old)
         old = (old or carried_examples(recipe, base)) if self._is_same_job else []
         self._old, self.old_held_out = recipe.split(old, 0.1, options.seed or 0)
 
-    def rehearsal(self) -> Sequence[Example]:
+    def rehearsal(self, cluster: Cluster) -> Sequence[Example]:
         """The user's earlier data, or else the base model's sample and what it makes up itself."""
         # A sample stands for a ready model, but not for what it has been taught since.
         is_enough = self._old and not self._base.manifest.training.get("fine_tunings")
@@ -63,6 +69,10 @@ class FineTuning(Generic[Example]):
         least, most = _INVENTED_BYTES
         wanted = min(max(10 * self._recipe.size(self._new), least), most)
         invented = self._recipe.invent(self.before, self._new, wanted, self._options.seed or 0)
+        if cluster.size > 1:
+            # Another processor's rounding would make up other examples.
+            content = cluster.from_chief(msgspec.json.encode(invented))
+            invented = msgspec.json.decode(content, type=_list_type(self._recipe))
         return joined(self._old, invented)
 
     def design(self, rehearsal: Sequence[Example]) -> tuple[dict[str, Any], Files]:

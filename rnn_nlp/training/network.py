@@ -9,7 +9,7 @@ import numpy as np
 from keras import ops
 
 from rnn_nlp.errors import InputError
-from rnn_nlp.layers import CELLS, Cell
+from rnn_nlp.layers import CELLS, Cell, Stacked
 from rnn_nlp.layers.cell import Shape, State, Tensor
 from rnn_nlp.runtime.folder import Weights
 
@@ -38,6 +38,10 @@ class Network(keras.Layer):
         return ()
 
     def signatures(self) -> dict[str, Signature]:
+        raise NotImplementedError
+
+    def reader(self, ids: Tensor) -> tuple[Stacked, Tensor]:
+        """For diagnosis: the stack that reads a text, and its input for each token."""
         raise NotImplementedError
 
     def named_variables(self) -> dict[str, keras.Variable]:

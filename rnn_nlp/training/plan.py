@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -14,6 +14,8 @@ _LEAST_TOKENS_SEEN = 200_000
 # Very little data gets more passes, or there would be too few steps to learn anything.
 _MOST_FINE_TUNING_EPOCHS = 30
 _FINE_TUNING_TOKENS = 30_000
+# For each check, as a share of the tokens of the whole run.
+_CHECKED_SHARE, _LEAST_CHECKED_TOKENS = 0.002, 6000
 _DEFAULT_EPOCHS = 15
 _DEFAULT_SECONDS = (30, 30 * 60)
 
@@ -46,6 +48,8 @@ class Plan(msgspec.Struct, kw_only=True):
     # Later weights count as better unless their validation loss is above the lowest by this
     # share. A network that labels grows overconfident while its answers still improve.
     leniency: float = 0.0
+    # How many batches of validation tokens a check may take out of a time budget.
+    checked_batches: int | None = None
 
     def rate_at(self, progress: float) -> float:
         """A short warm-up, then a straight fall that reaches zero with the budget."""
@@ -72,6 +76,8 @@ class Habits(msgspec.Struct, frozen=True, kw_only=True):
     dropout: float
     # Tokens in a batch, over the square root of all the tokens seen.
     batch: float
+    # What a step costs whatever its batch makes smaller ones than this a waste of a time budget.
+    thrifty_batch: int = 0
     # More passes than this only memorize, however much time there is.
     most_epochs: int = _MOST_EPOCHS
     adam_epsilon: float = 1e-7
@@ -113,17 +119,31 @@ class Workload(msgspec.Struct, frozen=True):
         return min(3 * self.epochs(options), 1)
 
 
+class Tier(NamedTuple):
+    """A network's size, and the tokens that it needs to pay off."""
+
+    width: int
+    layers: int
+    vocab: int
+    in_data: int = 0
+    in_training: int = 0
+
+
 def largest_that_pays(
-    sizes: Iterable[tuple[Settings, int, int]],
+    tiers: Iterable[Tier],
+    make: Callable[..., Settings],
     cost: Callable[[Settings], Workload],
     options: Options,
 ) -> Settings:
-    """Sizes come smallest first, with the tokens they need in the data and in all training."""
+    """The tiers come smallest first. `make` takes a width, layers and a vocabulary."""
     chosen = []
-    for settings, least_data, least_seen in sizes:
-        work = cost(overridden(settings, options))
-        if work.tokens >= least_data and work.tokens * work.epochs(options) >= least_seen:
-            chosen.append(overridden(settings, options))
+    for width, layers, vocab, in_data, in_training in tiers:
+        settings = overridden(
+            make(width=width, layers=options.layers or layers, vocab=vocab), options
+        )
+        work = cost(settings)
+        if work.tokens >= in_data and work.tokens * work.epochs(options) >= in_training:
+            chosen.append(settings)
     return chosen[-1]
 
 
@@ -133,9 +153,9 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     most = _clamp(_LEAST_TOKENS_SEEN // work.tokens, habits.most_epochs, _MOST_EPOCHS)
     epochs = options.epochs or min(work.epochs(options), most)
     doublings = min(max(math.log2(epochs), 0), 5.5)
-    batch = options.batch_tokens or _clamp(
-        round(habits.batch * math.sqrt(work.tokens * epochs)), 128, 6144
-    )
+    thrifty = habits.thrifty_batch if work.seconds(options) and epochs < most else 0
+    ideal = math.hypot(habits.batch * math.sqrt(work.tokens * epochs), thrifty)
+    batch = options.batch_tokens or _clamp(round(ideal), 128, 6144)
     rate = options.learning_rate or habits.learning_rate
     # Decay makes the weights forget an update after about one epoch, so they cannot pile up
     # the noise of seeing the same examples again.
@@ -152,6 +172,9 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
         leniency=habits.leniency,
         data_share=work.reachable_share(options),
     )
+    if plan.seconds:
+        checked = max(_CHECKED_SHARE * work.tokens * epochs, _LEAST_CHECKED_TOKENS)
+        plan.checked_batches = math.ceil(checked / batch)
     return overridden(plan, options)
 
 

@@ -17,11 +17,12 @@ from rnn_nlp.data.corpus import Example, joined, thinned
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import Manifest, ModelFolder
+from rnn_nlp.training.cluster import Cluster
 from rnn_nlp.training.finetuning import FineTuning
 from rnn_nlp.training.options import Options
 from rnn_nlp.training.plan import fine_tuning_plan, training_plan
 from rnn_nlp.training.recipe import Recipe, Role
-from rnn_nlp.training.run_folder import Checkpoint, Position, Record
+from rnn_nlp.training.run_folder import Checkpoint, Position, Record, already_finished, finished_run
 
 # Less held-out text than this says nothing about when to stop.
 _LEAST_HELD_OUT_BYTES = 100
@@ -39,6 +40,11 @@ class Job(Generic[Example]):
     base: ModelFolder | None
     out: Path
     resume: bool
+    cluster: Cluster = dataclasses.field(default_factory=Cluster)
+
+
+class NothingToDoError(Exception):
+    """The run that was to be resumed had come to its end."""
 
 
 class Preparation(Generic[Example]):
@@ -53,18 +59,13 @@ class Preparation(Generic[Example]):
         recipe.require_learnable(self.examples, self.held_out, job.base)
         old = self._read(job.old, "old")
         fingerprint = self._fingerprint(old)
-        found = Checkpoint.load(job.out)
-        if found and found.record.fingerprint != fingerprint:
-            remedy = "Resume with the same data and options, or train afresh with another --out"
-            raise InputError("this run was started with other data or options", remedy, job.out)
-        if found:
-            say(f"Resuming at {found.record.position.progress:.0%}.")
+        found = self._resumed(fingerprint)
         self.tuning: FineTuning[Example] | None = None
         self.rehearsal: Sequence[Example] = []
         if job.base:
             self.tuning = FineTuning(recipe, job.base, self.examples, old, options)
-            self.rehearsal = self.tuning.rehearsal() if options.rehearsal != 0 else []
-        self.checkpoint = found or self._start(fingerprint)
+            self.rehearsal = self.tuning.rehearsal(job.cluster) if options.rehearsal != 0 else []
+        self.checkpoint = self._from_chief(found, fingerprint)
         manifest = Manifest(task=recipe.predictor.task, settings=self.checkpoint.record.settings)
         # All of the model but its weights.
         self.model = ModelFolder(manifest, self.checkpoint.assets)
@@ -94,6 +95,35 @@ class Preparation(Generic[Example]):
         plan = self.checkpoint.record.plan
         feed = self.job.recipe.feed(self.model, self._completed(self.held_out), plan, False)
         return feed.batches(np.arange(len(self.held_out)), np.random.default_rng(0))
+
+    def _resumed(self, fingerprint: str) -> Checkpoint | None:
+        out, cluster = self.job.out, self.job.cluster
+        finished = finished_run(out) if cluster.is_chief else None
+        if finished not in (None, fingerprint):
+            raise already_finished(out)
+        if cluster.sum([finished is not None])[0]:
+            raise NothingToDoError
+        found = Checkpoint.load(out) if cluster.is_chief else None
+        if found and found.record.fingerprint != fingerprint:
+            remedy = "Resume with the same data and options, or train afresh with another --out"
+            raise InputError("this run was started with other data or options", remedy, out)
+        if found:
+            say(f"Resuming at {found.record.position.progress:.0%}.")
+        return found
+
+    def _from_chief(self, found: Checkpoint | None, fingerprint: str) -> Checkpoint:
+        """The chief alone makes the tokenizer and the plan, and has the checkpoint."""
+        cluster = self.job.cluster
+        if cluster.is_chief:
+            checkpoint = found or self._start(fingerprint)
+            checkpoint.use_workers(cluster.size)
+            if cluster.size > 1:
+                cluster.from_chief(checkpoint.to_bytes())
+            return checkpoint
+        checkpoint = Checkpoint.from_bytes(cluster.from_chief(b""))
+        if checkpoint.record.fingerprint != fingerprint:
+            raise InputError("the chief has other data or options", "Give every worker the same")
+        return checkpoint
 
     def _completed(self, examples: Sequence[Example]) -> Sequence[Example]:
         if not self.tuning or not self.rehearsal:

@@ -97,6 +97,16 @@ class Recipe(Generic[Example]):
     def network(self, model: ModelFolder, dropout: float = 0.0) -> "Network":
         raise NotImplementedError
 
+    def trained_network(self, model: ModelFolder) -> "Network":
+        """With the model's weights, in float32."""
+        from rnn_nlp.training.network import precision
+
+        weights = model.weights()
+        with precision("float32"):
+            network = self.network(model)
+        network.assign_weights(weights)
+        return network
+
     def feed(
         self, model: ModelFolder, examples: Sequence[Example], plan: Plan, training: bool
     ) -> Feed:

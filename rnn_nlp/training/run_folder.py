@@ -1,6 +1,7 @@
 """The output folder while a run lasts: its lock and its checkpoint."""
 
 import contextlib
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,13 @@ import safetensors
 import safetensors.numpy
 
 from rnn_nlp.errors import InputError
-from rnn_nlp.runtime.folder import FORMAT_VERSION, MANIFEST_FILE, Files, write_atomically
+from rnn_nlp.runtime.folder import (
+    FORMAT_VERSION,
+    MANIFEST_FILE,
+    Files,
+    ModelFolder,
+    write_atomically,
+)
 from rnn_nlp.training.plan import Plan
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -50,7 +57,9 @@ class Record(msgspec.Struct, kw_only=True):
     fingerprint: str
     settings: dict[str, Any]
     plan: Plan
+    # Each worker's parts of a batch.
     shards: int
+    workers: int = 1
     position: Position
 
 
@@ -65,17 +74,35 @@ class Checkpoint:
     best: dict[str, np.ndarray]
 
     def save(self, folder: Path) -> None:
+        write_atomically(folder / CHECKPOINT_FILE, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
         assets = {name: np.frombuffer(content, np.uint8) for name, content in self.assets.items()}
         groups = {"assets": assets, "engine": self.engine, "best": self.best}
         arrays = {f"{group}/{k}": v for group, named in groups.items() for k, v in named.items()}
         metadata = {"record": msgspec.json.encode(self.record).decode()}
-        write_atomically(folder / CHECKPOINT_FILE, safetensors.numpy.save(arrays, metadata))
+        return safetensors.numpy.save(arrays, metadata)
+
+    def use_workers(self, count: int) -> None:
+        """With another number of workers the rows are dealt anew, so their states start afresh."""
+        if count != self.record.workers:
+            self.record.workers = count
+            self.engine = {k: v for k, v in self.engine.items() if not k.startswith("carry/")}
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Checkpoint":
+        # Safetensors only reads metadata from a file.
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, CHECKPOINT_FILE)).write_bytes(content)
+            return cls._read(path)
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint | None":
         path = folder / CHECKPOINT_FILE
-        if not path.exists():
-            return None
+        return cls._read(path) if path.exists() else None
+
+    @classmethod
+    def _read(cls, path: Path) -> "Checkpoint":
         groups: dict[str, dict[str, np.ndarray]] = {"assets": {}, "engine": {}, "best": {}}
         try:
             with safetensors.safe_open(path, "numpy") as file:
@@ -117,11 +144,25 @@ def claimed(folder: Path, *, resume: bool = False) -> Iterator[None]:
                 folder.rmdir()
 
 
+def finished_run(folder: Path) -> str | None:
+    """The fingerprint of the run that ended in this folder, if one did."""
+    if (folder / CHECKPOINT_FILE).exists() or not (folder / MANIFEST_FILE).exists():
+        return None
+    return ModelFolder.open(folder).manifest.fingerprint or ""
+
+
+def already_finished(folder: Path) -> InputError:
+    remedy = "Choose another --out, or delete it. To train it further, use finetune --model"
+    return InputError("this folder holds a finished model", remedy, folder)
+
+
 def _require_free(folder: Path, resume: bool) -> None:
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
     if MANIFEST_FILE in names and CHECKPOINT_FILE not in names:
-        remedy = "Choose another --out, or delete it. To train it further, use finetune --model"
-        raise InputError("this folder holds a finished model", remedy, folder)
+        # A run may have been killed after its last write, which only its data can tell.
+        if resume:
+            return
+        raise already_finished(folder)
     if CHECKPOINT_FILE in names and not resume:
         remedy = "Go on with the same command and --resume, or choose another --out"
         raise InputError("this folder holds an unfinished run", remedy, folder)

@@ -16,6 +16,7 @@ from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import Weights
 from rnn_nlp.training import backend
+from rnn_nlp.training.cluster import Cluster
 from rnn_nlp.training.engine import Engine
 from rnn_nlp.training.network import Network
 from rnn_nlp.training.progress import ProgressBar
@@ -42,6 +43,7 @@ class Trainer:
         validation: Sequence[Batch],
         checkpoint: Checkpoint,
         folder: Path,
+        cluster: Cluster,
         *,
         is_fresh: bool,
     ) -> None:
@@ -49,11 +51,15 @@ class Trainer:
         self._validation = validation
         self._checkpoint = checkpoint
         self._folder = folder
+        self._cluster = cluster
         self._plan = checkpoint.record.plan
         self._position = checkpoint.record.position
         self._batches = epochs(self._position.epoch)
         first = epochs(0) if self._position.epoch else self._batches
         sampler = None
+        # A label is one prediction for many tokens, so those tasks check all that they have.
+        if isinstance(network, TokenNetwork):
+            self._validation = validation[: self._plan.checked_batches]
         # A little fine-tuning data says too little about the frequencies to sample by.
         if isinstance(network, TokenNetwork) and (is_fresh or len(first) >= _LEAST_TO_SAMPLE):
             counts = network.count_tokens(itertools.islice(first, _BATCHES_TO_COUNT))
@@ -62,7 +68,9 @@ class Trainer:
             # JAX would compile again for each size of sample.
             if backend.is_tensorflow() and CandidateSampler.pays_off(len(counts)):
                 sampler = CandidateSampler(counts)
-        self._engine = Engine(network, self._plan, first[0], checkpoint.record.shards, sampler)
+        shards = checkpoint.record.shards
+        self._engine = Engine(network, self._plan, first[0], shards, sampler, cluster)
+        self._engine.align()
         if checkpoint.engine:
             self._engine.restore(checkpoint.engine)
 
@@ -70,22 +78,22 @@ class Trainer:
         """The best weights, and whether the run came to its end and was not told to stop."""
         position = self._position
         with ProgressBar() as bar, _stop_requests() as stop:
-            saved = time.monotonic()
-            start = saved - position.seconds
+            saved, start = position.seconds, time.monotonic() - position.seconds
             while position.progress < 1 and not self._is_overfitting():
                 before = position.progress
-                loss = self._step(start)
+                loss = self._step()
                 if not math.isfinite(loss):
                     self._give_up()
                     break
+                is_stopping = self._agree(time.monotonic() - start, stop.is_set())
                 bar.show(position, loss)
                 if int(position.progress * CHECKS_PER_RUN) > int(before * CHECKS_PER_RUN):
                     self._check()
                     bar.report(position)
-                if stop.is_set() or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+                if is_stopping or position.seconds - saved > SECONDS_BETWEEN_CHECKPOINTS:
                     self._save()
-                    saved = time.monotonic()
-                if stop.is_set():
+                    saved = position.seconds
+                if is_stopping:
                     say("Stopping. Press Ctrl-C again to keep the checkpoint alone.")
                     # After the checkpoint, so that a resumed run is the same as an unbroken one.
                     if position.losses_since_check:
@@ -96,9 +104,9 @@ class Trainer:
         self._save()
         return self._checkpoint.best, True
 
-    def _step(self, start: float) -> float:
+    def _step(self) -> float:
         position, plan = self._position, self._plan
-        if position.batch == len(self._batches):
+        if position.batch >= len(self._batches):
             position.epoch, position.batch = position.epoch + 1, 0
             self._batches = self._epochs(position.epoch)
             self._engine.start_epoch()
@@ -109,10 +117,18 @@ class Trainer:
             position.batch += 1
             position.step += 1
             position.losses_since_check.append(loss)
-            position.seconds = time.monotonic() - start
-            by_time = position.seconds / plan.seconds if plan.seconds else 0
-            position.progress = min(1, max(by_time, self._epochs_done() / plan.epochs))
         return loss
+
+    def _agree(self, seconds: float, wants_to_stop: bool) -> bool:
+        """Move on by the chief's clock, and give whether any worker was told to stop."""
+        position, plan, cluster = self._position, self._plan, self._cluster
+        own = [seconds * cluster.is_chief, wants_to_stop, len(self._batches)]
+        position.seconds, stops, batches = cluster.sum(own)
+        if batches != cluster.size * len(self._batches):
+            raise InputError("the workers made unlike batches", "Give them the same versions")
+        by_time = position.seconds / plan.seconds if plan.seconds else 0
+        position.progress = min(1, max(by_time, self._epochs_done() / plan.epochs))
+        return bool(stops)
 
     def _epochs_done(self) -> float:
         return self._position.epoch + self._position.batch / len(self._batches)
@@ -120,6 +136,7 @@ class Trainer:
     def _check(self) -> None:
         """Add a point to the curve, and keep the weights if they are the best so far."""
         position = self._position
+        self._engine.align()
         weights = self._engine.weights()
         valid_loss = self._engine.validate(self._validation) if self._validation else None
         train_loss = float(np.mean(position.losses_since_check))
@@ -144,10 +161,12 @@ class Trainer:
 
     def _save(self) -> None:
         if self._position.progress == 1 and not self._checkpoint.best:
-            (self._folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+            if self._cluster.is_chief:
+                (self._folder / CHECKPOINT_FILE).unlink(missing_ok=True)
             raise InputError("training diverged before it learned anything", "Lower learning_rate")
         self._checkpoint.engine = self._engine.snapshot()
-        self._checkpoint.save(self._folder)
+        if self._cluster.is_chief:
+            self._checkpoint.save(self._folder)
 
 
 @contextlib.contextmanager

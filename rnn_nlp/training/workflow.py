@@ -1,5 +1,6 @@
 """From files to a finished model folder. Training and fine-tuning both go this way."""
 
+import contextlib
 import math
 from typing import Any
 
@@ -8,23 +9,33 @@ import safetensors.numpy
 from rnn_nlp import machine
 from rnn_nlp.messages import native_logs_hidden, say
 from rnn_nlp.runtime.folder import WEIGHTS_FILE, ModelFolder, Weights
-from rnn_nlp.training.preparation import Job, Preparation
+from rnn_nlp.training.cluster import with_local_gpus
+from rnn_nlp.training.preparation import Job, NothingToDoError, Preparation
 from rnn_nlp.training.progress import CURVE_FILE, learning_curve
 from rnn_nlp.training.run_folder import CHECKPOINT_FILE, claimed
 
 
 def run(job: Job[Any]) -> None:
-    """A run that is told to stop writes its best model so far, and keeps its checkpoint."""
-    with claimed(job.out, resume=job.resume):
-        prepared = Preparation(job)
+    """A run that is told to stop writes its best model so far, and keeps its checkpoint.
+
+    Of several workers, the chief alone touches the output folder.
+    """
+    is_chief = job.cluster.is_chief
+    with claimed(job.out, resume=job.resume) if is_chief else contextlib.nullcontext():
+        try:
+            prepared = Preparation(job)
+        except NothingToDoError:
+            say(f"The run in {job.out} had finished already.")
+            return
         weights, is_finished = _train(prepared)
-        if weights:
+        if weights and is_chief:
             _exported(prepared, _described(prepared, weights)).write(job.out)
             say(f"Wrote {job.out}.")
         if not is_finished:
             say(f"Stopped and saved in {job.out}. Add --resume to go on.")
             raise KeyboardInterrupt
-        (job.out / CHECKPOINT_FILE).unlink()
+        if is_chief:
+            (job.out / CHECKPOINT_FILE).unlink()
 
 
 def _train(prepared: Preparation[Any]) -> tuple[Weights, bool]:
@@ -53,7 +64,9 @@ def _train(prepared: Preparation[Any]) -> tuple[Weights, bool]:
     budget = minutes if plan.seconds else f"{plan.epochs} epochs"
     parameters = sum(math.prod(variable.shape) for variable in network.trainable_variables)
     say(f"Training {parameters:,} parameters in {network.compute_dtype} for {budget}.")
-    best, is_finished = Trainer(network, *batches, checkpoint, job.out, is_fresh=not tuning).run()
+    cluster = with_local_gpus(job.cluster)
+    trainer = Trainer(network, *batches, checkpoint, job.out, cluster, is_fresh=not tuning)
+    best, is_finished = trainer.run()
     undone = 1 - plan.change_kept
     return {name: w + undone * (first[name] - w) for name, w in best.items()}, is_finished
 
@@ -61,6 +74,7 @@ def _train(prepared: Preparation[Any]) -> tuple[Weights, bool]:
 def _described(prepared: Preparation[Any], weights: Weights) -> ModelFolder:
     """The model with its weights, and an account of its training."""
     position, manifest = prepared.checkpoint.record.position, prepared.model.manifest
+    manifest.fingerprint = prepared.checkpoint.record.fingerprint
     manifest.training = {
         "examples": len(prepared.examples),
         "epochs": round(position.checks[-1].epochs, 2),

@@ -1,7 +1,10 @@
 """Whatever a file holds, a reader gives examples or a message, and never a crash."""
 
 import contextlib
+import csv
+import io
 import json
+import math
 
 import pytest
 from hypothesis import given, settings
@@ -9,8 +12,13 @@ from hypothesis import strategies as st
 
 from rnn_nlp import InputError
 from rnn_nlp.data.labelled import read_labelled
+from rnn_nlp.data.pairs import read_pair_tables
+from rnn_nlp.data.table_writing import with_columns
+from rnn_nlp.data.tables import read_tables
 from rnn_nlp.data.tag_schemes import marks_spans, spans_of, tags_of
 from rnn_nlp.data.tagged import read_tagged
+from rnn_nlp.data.text_columns import find_columns
+from rnn_nlp.data.word_lists import read_word_list
 
 CELLS = st.sampled_from(
     [
@@ -61,17 +69,48 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("files")
 
 
+def labelled(path):
+    for text, label, _ in read_labelled([str(path)], None, (None, None)).examples:
+        assert text.strip() and label.strip()
+
+
+def tagged(path):
+    examples = read_tagged([str(path)], None, None).examples
+    has_spans = marks_spans(tag for one in examples for tag in one.tags)
+    for example in examples:
+        assert len(example.tokens) == len(example.tags) == len(example.raw()[1]) > 0
+        assert not has_spans or tags_of(spans_of(example.tags), len(example.tags)) == example.tags
+
+
+def pairs(path):
+    corpus = read_pair_tables([str(path)], None)
+    assert all(source and target and "\n" not in source for source, target in corpus.examples)
+    # Every row is an example, is counted as skipped, or is the header.
+    rows = len(next(read_tables([str(path)], None)).every_row)
+    assert 0 <= rows - len(corpus.examples) - corpus.skipped.total() <= 1
+
+
+def written_back(path):
+    table = next(read_tables([str(path)], None))
+    find_columns(table, None, None, needs_label=False)
+    added = {number: ["=1"] for number, _ in table.body()}
+    text = with_columns(table, ["new"], added, ".tsv").decode("utf-8-sig")
+    rows = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t"))
+    assert [row[-1:] for row in rows[-len(added) :]] == [["'=1"]] * len(added)
+
+
+def word_list(path):
+    assert all(word.strip() and 0 < n < math.inf for word, n in read_word_list(path, None).items())
+
+
+CHECKS = [labelled, tagged, pairs, written_back, word_list]
+
+
 @settings(max_examples=300)
 @given(FILES)
 def test_what_is_read_is_well_formed(folder, file):
     path = folder / file[0]
     path.write_text(file[1], encoding="utf-8")
-    with contextlib.suppress(InputError):
-        for text, label, _ in read_labelled([str(path)], None, (None, None)).examples:
-            assert text.strip() and label.strip()
-    with contextlib.suppress(InputError):
-        examples = read_tagged([str(path)], None, None).examples
-        for example in examples:
-            assert len(example.tokens) == len(example.tags) == len(example.raw()[1]) > 0
-            if marks_spans(tag for one in examples for tag in one.tags):
-                assert tags_of(spans_of(example.tags), len(example.tags)) == example.tags
+    for check in CHECKS:
+        with contextlib.suppress(InputError):
+            check(path)

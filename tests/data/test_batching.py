@@ -1,38 +1,33 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnn_nlp.data.batching import batches_by_length, batches_of_few_shapes, round_shapes_up
+from rnn_nlp.data.batching import batches_of_few_shapes
 from rnn_nlp.data.corpus import hold_out
-
-LENGTHS = st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60)), min_size=1, max_size=80)
-
-
-@given(LENGTHS, st.integers(1, 300))
-def test_each_row_is_in_one_batch_that_fits_the_budget(lengths, tokens):
-    lengths = np.array(lengths)
-    groups = batches_by_length(lengths, tokens, np.random.default_rng(0))
-    assert sorted(np.concatenate(groups)) == list(range(len(lengths)))
-    for group in groups:
-        assert len(group) == 1 or len(group) * lengths[group].max(axis=0).mean() <= tokens
+from rnn_nlp.data.tokenizer import END
+from rnn_nlp.runtime.folder import ModelFolder
+from rnn_nlp.tasks.translation.recipe import RECIPE
+from rnn_nlp.training.plan import Plan
 
 
-def test_batches_hold_little_padding():
+@pytest.mark.parametrize("stretch", [1, 3])
+def test_pairs_come_whole_in_few_shapes_with_little_padding(stretch):
+    model = ModelFolder.open("translate_en_de")
     rng = np.random.default_rng(0)
-    target = rng.integers(4, 30, 20_000)
-    lengths = np.column_stack([target, target + rng.integers(-3, 4, len(target))])
-    groups = batches_by_length(lengths, 2048, rng)
-    assert sum(len(g) * lengths[g].max(axis=0).sum() for g in groups) < 1.06 * lengths.sum()
-
-
-def test_rounded_shapes_are_few_and_keep_the_content():
-    shapes = set()
-    for rows in range(1, 50):
-        batch = {"a": np.ones((rows, 70 - rows), np.int32), "b": np.ones((rows, 5), np.int32)}
-        rounded = round_shapes_up(batch)
-        assert rounded["a"][:rows, : 70 - rows].sum() == rounded["a"].sum() == batch["a"].sum()
-        shapes.add((rounded["a"].shape, rounded["b"].shape))
-    assert len(shapes) <= 16
+    pairs = [
+        ("go " * n, "ja " * (stretch * n + rng.integers(3))) for n in rng.integers(6, 40, 3000)
+    ]
+    plan = Plan(
+        seconds=None, epochs=1, batch_tokens=2048, learning_rate=1, weight_decay=0, dropout=0
+    )
+    batches = list(RECIPE.feed(model, pairs, plan, False).batches(np.arange(len(pairs)), rng))
+    assert sum(len(batch["source"]) for batch in batches) == len(pairs)
+    assert len({(batch["source"].shape, batch["target"].shape) for batch in batches}) <= 16
+    for side in ("source", "target"):
+        ids = np.concatenate([batch[side].ravel() for batch in batches])
+        assert np.count_nonzero(ids == END) == len(pairs)
+        assert len(ids) < 1.2 * np.count_nonzero(ids)
 
 
 @given(st.lists(st.text("abAB", max_size=4), max_size=60), st.integers(0, 9))

@@ -49,6 +49,13 @@ def data_dir(tmp_path_factory):
         ("text", "label"),
         {"train": rows},
     )
+    tokens, tags = toy.trips(1, seed=0)[0]
+    lists = {
+        "tokens": tfds.features.Sequence(tfds.features.Text()),
+        "ner": tfds.features.Sequence(tfds.features.ClassLabel(names=sorted(set(tags)))),
+    }
+    rows = [{"tokens": tokens, "ner": tags}]
+    build(folder, "like_conll", tfds.features.FeaturesDict(lists), None, {"train": rows})
     return folder
 
 
@@ -74,3 +81,17 @@ def test_a_wrong_name_or_split_is_refused(data_dir, monkeypatch, name):
     monkeypatch.setattr(tfds.core.constants, "DATA_DIR", str(data_dir))
     with pytest.raises(InputError, match="TFDS cannot load"):
         list(read_records(name))
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "first"),
+    [
+        ("sentiment", "like_imdb", ["crème", "pos"]),
+        ("keyboard", "like_imdb", ["crème"]),
+        ("tag", "like_conll", " ".join(map("{}/{}".format, *toy.trips(1, seed=0)[0]))),
+    ],
+)
+def test_the_other_tasks_read_their_sets(data_dir, task, name, first):
+    env = {"TFDS_DATA_DIR": str(data_dir)}
+    result = toy.app(task, "check", f"tfds:{name}/de-en", "--json", env=env)
+    assert (json.loads(result.stdout)["first"], result.stderr) == ([first], "")

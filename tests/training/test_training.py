@@ -153,7 +153,16 @@ def test_jax_trains_without_tensorflow_and_export_converts_the_result(toy_data, 
 
 
 def test_the_layers_pass_their_tests_on_jax():
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/layers"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-n0",
+        "tests/layers",
+    ]
     env = {**os.environ, "KERAS_BACKEND": "jax"}
     result = subprocess.run(
         command, cwd=toy.ROOT, env=env, capture_output=True, text=True, check=False

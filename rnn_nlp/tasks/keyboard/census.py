@@ -2,15 +2,15 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import regex
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from rnn_nlp.data.text import read_lines
 from rnn_nlp.data.tokenizer import Tokenizer
+from rnn_nlp.data.word_lists import read_word_list
 from rnn_nlp.errors import InputError
 from rnn_nlp.tasks.keyboard.blocklist import Blocklist
 from rnn_nlp.tasks.keyboard.emojis import emoji_for
@@ -26,7 +26,6 @@ _MOST_WORDS = 300_000
 _NAME_SHARE = 0.65
 # Beside a word list, a word that is this many times rarer than one like it is taken for a typo.
 _TYPO_RATIO = 15
-_ENTRY = regex.compile(r'"?(.*?)"?(?:[\s,;]+(\d+(?:\.\d+)?))?')
 
 
 class Census:
@@ -34,8 +33,10 @@ class Census:
 
     def __init__(self, texts: Iterable[str], size: int, options: KeyboardOptions) -> None:
         """`size` bounds the number of pieces that are learned for unspaced scripts."""
-        self._listed = _read_list(options.lexicon, options.encoding)
-        phrases = _read_list(options.blocklist, options.encoding)
+        self._listed, phrases = (
+            read_word_list(Path(name), options.encoding) if name else {}
+            for name in (options.lexicon, options.blocklist)
+        )
         self._blocked = {" ".join(TOKEN.findall(fold(phrase))) for phrase in phrases}
         written: Counter[str] = Counter()
         inside: Counter[str] = Counter()
@@ -167,10 +168,3 @@ class Census:
 def _is_secret(part: str) -> bool:
     """Short numbers are part of a language; long ones, addresses and passwords are not."""
     return not part.isalpha() and is_private(part) and sum(map(str.isalnum, part)) > 4
-
-
-def _read_list(path: str | None, encoding: str | None) -> dict[str, float]:
-    """Each line's word or phrase, and its count, which is 1 where none is given."""
-    lines: Sequence[str] = list(read_lines(Path(path), encoding)) if path else []
-    entries = (_ENTRY.fullmatch(" ".join(line.split()).rstrip(",;")) for line in lines)
-    return {entry[1]: float(entry[2] or 1) or 1 for entry in entries if entry and entry[1]}

@@ -111,6 +111,9 @@ class Keyboard(Predictor):
         """Top-1 and top-3 hits and keystroke savings, with each example typed as a message."""
         return metrics.score(self.suggest, examples, self.vocabulary)
 
+    def token_ids(self, text: str) -> list[int]:
+        return self.vocabulary.encode(text)[:-1]
+
     def exercise(self, examples: Sequence[str]) -> None:
         self.evaluate([*(example[:30] for example in examples), "a"])
 

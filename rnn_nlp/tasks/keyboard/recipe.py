@@ -1,5 +1,6 @@
 """How a keyboard's text is read, and what model suits it."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ from rnn_nlp.tasks.keyboard.settings import QWERTY, KeyboardOptions, Settings
 from rnn_nlp.tasks.keyboard.vocabulary import VOCABULARY_FILE, Vocabulary
 from rnn_nlp.tasks.keyboard.words import fold
 from rnn_nlp.training.options import Reading
-from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Workload, largest_that_pays
+from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Tier, Workload, largest_that_pays
 from rnn_nlp.training.recipe import Recipe, Role
 from rnn_nlp.training.subword_recipe import first_biases
 
@@ -30,13 +31,11 @@ _BYTES_PER_TOKEN = 4.4
 _COUNTED_CHARACTERS = 60_000_000
 _MOST_NEW_WORDS = 5000
 _WINDOW = 24
-# Width, layers and vocabulary, and the tokens that they need to pay off: in the data, and seen
-# in all of training.
-_SIZES = [
-    ((96, 1, 10_000), 0, 0),
-    ((128, 1, 10_000), 100_000, 1_000_000),
-    ((192, 1, 10_000), 500_000, 5_000_000),
-    ((192, 2, 10_000), 2_000_000, 25_000_000),
+_TIERS = [
+    Tier(96, 1, 10_000),
+    Tier(128, 1, 10_000, in_data=100_000, in_training=1_000_000),
+    Tier(192, 1, 10_000, in_data=500_000, in_training=5_000_000),
+    Tier(192, 2, 10_000, in_data=2_000_000, in_training=25_000_000),
 ]
 
 
@@ -49,6 +48,7 @@ class KeyboardRecipe(Recipe[str]):
         learning_rate=8e-3,
         dropout=0.06,
         batch=0.8,
+        thrifty_batch=2400,
         fine_tuning=FineTuningHabits(
             learning_rate=1.2e-3, dropout=0.1, epochs=8, rehearsal=2, change_kept=0.8
         ),
@@ -72,15 +72,8 @@ class KeyboardRecipe(Recipe[str]):
 
     def design(self, examples: Sequence[str], options: KeyboardOptions) -> tuple[Settings, Files]:
         size = self.size(examples)
-        sizes = [
-            (
-                Settings(vocab=v, cell="cifg", width=w, layers=n, first_word=0, layout=QWERTY),
-                data,
-                seen,
-            )
-            for (w, n, v), data, seen in _SIZES
-        ]
-        settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
+        make = functools.partial(Settings, cell="cifg", first_word=0, layout=QWERTY)
+        settings = largest_that_pays(_TIERS, make, lambda one: _workload(one, size), options)
         census = Census(self.sample_texts(examples, _COUNTED_CHARACTERS), settings.vocab, options)
         vocabulary = census.vocabulary(settings.vocab, None, None)
         settings.vocab, settings.first_word = len(vocabulary), vocabulary.first_word

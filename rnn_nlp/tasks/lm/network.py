@@ -30,6 +30,9 @@ class LanguageNetwork(TokenNetwork):
         vectors, state = self.stack(vectors, initial_state=state, training=training)
         return *self.token_loss(self.head(vectors, training), batch), state
 
+    def reader(self, ids: Tensor) -> tuple[Stacked, Tensor]:
+        return self.stack, self.embedding(ids)
+
     def signatures(self) -> dict[str, Signature]:
         description = (
             "From a token to the next one's probabilities. A text starts with the token of a line "

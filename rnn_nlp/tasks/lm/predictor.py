@@ -27,6 +27,7 @@ _ROWS_PER_BATCH = 64
 # Evaluation cuts a text into streams of about this many tokens, to run them side by side.
 _STREAM_TOKENS = 8000
 _PASSAGES_AT_ONCE = 4000
+_PLAIN_FORMS = dict(zip("‘’“”\xa0\u202f", "''\"\"  ", strict=True))
 
 
 class TokenScore(msgspec.Struct):
@@ -90,6 +91,9 @@ class LanguageModel(Predictor):
             context, was_in_word = ids[-1:], not text[-1].isspace()
         return metrics.score(float(total), words, size)
 
+    def token_ids(self, text: str) -> list[int]:
+        return self._encode(text)
+
     def exercise(self, examples: Sequence[str]) -> None:
         self.score(example[:100] for example in examples)
 
@@ -113,7 +117,7 @@ class LanguageModel(Predictor):
                 f"Give max_tokens from 0, 1 to {_MOST_SAMPLES} samples, and no empty stop string"
             )
             raise InputError("an option is out of range", remedy)
-        arguments = (_normalized(prompt), count, max_tokens, stops, Sampling(**sampling))
+        arguments = (self._familiar(prompt), count, max_tokens, stops, Sampling(**sampling))
 
         def steps() -> Iterator[list[str]]:
             with self.graph.session() as session:
@@ -121,12 +125,26 @@ class LanguageModel(Predictor):
 
         return steps()
 
+    @functools.cached_property
+    def _plain_forms(self) -> dict[int, str]:
+        """Typography becomes its plain form, where the model's pieces show that to be commoner."""
+        pieces = b"".join(map(self.tokenizer.piece, range(len(self.tokenizer))))
+        return {
+            ord(sign): plain
+            for sign, plain in _PLAIN_FORMS.items()
+            if pieces.count(sign.encode()) < pieces.count(plain.encode())
+        }
+
+    def _familiar(self, text: str) -> str:
+        text = _normalized(text)
+        return text if text.isascii() else text.translate(self._plain_forms)
+
     def _encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(_normalized(text))
 
     def _as_lines(self, texts: Iterable[str]) -> list[list[int]]:
         lines = (text if text.endswith("\n") else text + "\n" for text in as_texts(texts))
-        return [self._line_end + self._encode(line) for line in lines]
+        return [self._line_end + self.tokenizer.encode(self._familiar(line)) for line in lines]
 
     def _labelled(self, ids: Sequence[int], logs: np.ndarray) -> Iterator[TokenScore]:
         pending, total = b"", 0.0

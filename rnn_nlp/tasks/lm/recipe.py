@@ -1,5 +1,6 @@
 """How a language model's data is read, and what model suits it."""
 
+import functools
 import math
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from rnn_nlp.training.plan import (
     FineTuningHabits,
     Habits,
     Plan,
+    Tier,
     Workload,
     largest_that_pays,
     learnable_vocab,
@@ -31,15 +33,13 @@ if TYPE_CHECKING:
 _BYTES_PER_TOKEN = {"subword": 3.7, "character": 1.0, "word": 5.4}
 _MOST_WORDS = 100_000
 _INVENTED_STREAMS = 64
-# Width, layers and subword vocabulary, and the tokens that they need to pay off: in the data,
-# and seen in all of training.
-_SIZES = [
-    ((128, 1, 800), 0, 0),
-    ((192, 1, 2000), 50_000, 300_000),
-    ((256, 1, 4000), 250_000, 1_000_000),
-    ((384, 1, 6000), 500_000, 8_000_000),
-    ((384, 2, 8000), 700_000, 16_000_000),
-    ((512, 3, 12_000), 20_000_000, 100_000_000),
+_TIERS = [
+    Tier(128, 1, 800),
+    Tier(192, 1, 2000, in_data=50_000, in_training=300_000),
+    Tier(256, 1, 4000, in_data=250_000, in_training=1_000_000),
+    Tier(384, 1, 6000, in_data=500_000, in_training=8_000_000),
+    Tier(384, 2, 8000, in_data=700_000, in_training=16_000_000),
+    Tier(512, 3, 12_000, in_data=20_000_000, in_training=100_000_000),
 ]
 
 
@@ -52,6 +52,7 @@ class LanguageRecipe(SubwordRecipe[str]):
         learning_rate=8e-3,
         dropout=0.08,
         batch=0.8,
+        thrifty_batch=2400,
         fine_tuning=FineTuningHabits(
             learning_rate=1.5e-3, dropout=0.1, epochs=10, rehearsal=2, change_kept=0.8
         ),
@@ -74,17 +75,8 @@ class LanguageRecipe(SubwordRecipe[str]):
         unit = options.unit or "subword"
         tokens = int(self.size(examples) / _BYTES_PER_TOKEN[unit]) + 1
         window = 96 if unit == "character" else 32
-        sizes = [
-            (
-                Settings(
-                    vocab=vocab, cell="gru", width=width, layers=layers, unit=unit, window=window
-                ),
-                data,
-                seen,
-            )
-            for (width, layers, vocab), data, seen in _SIZES
-        ]
-        settings = largest_that_pays(sizes, lambda one: _workload(one, tokens), options)
+        make = functools.partial(Settings, cell="gru", unit=unit, window=window)
+        settings = largest_that_pays(_TIERS, make, lambda one: _workload(one, tokens), options)
         if unit == "word":
             texts = (self.texts(example)[0] for example in examples)
             tokenizer: Tokenizer = WordTokenizer.train(texts, options.vocab or _MOST_WORDS)

@@ -44,14 +44,14 @@ def confusion(right: Sequence[str], found: Sequence[str]) -> dict[str, dict[str,
 
 
 def plot_confusion(table: dict[str, dict[str, int]], path: str | os.PathLike[str]) -> None:
-    from rnn_nlp.plots import picture
+    from rnn_nlp import plots
 
     labels = sorted({*table, *(label for row in table.values() for label in row)})
     counts = np.array([[table.get(a, {}).get(b, 0) for b in labels] for a in labels])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     names, side = [label[:24] for label in labels], 3.5 + 0.4 * min(len(labels), _MOST_DRAWN)
-    axes: Any
-    with picture(path, (side, side), names) as axes:
+    with plots.figure(path, (side, side), names) as figure:
+        axes: Any = figure.subplots()
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         axes.set(xlabel="predicted", ylabel="right", title=f"{counts.sum():,} texts")
         if len(labels) <= _MOST_DRAWN:

@@ -12,12 +12,10 @@ from rnn_nlp.runtime.folder import ModelFolder
 from rnn_nlp.runtime.predictor import read_tokenizer
 from rnn_nlp.tasks.sentiment.feed import balancing_weights, target_shares
 from rnn_nlp.tasks.sentiment.fitting import fit_ngrams, fit_trust
-from rnn_nlp.tasks.sentiment.network import SentimentNetwork
 from rnn_nlp.tasks.sentiment.ngrams import NGRAMS_FILE, Ngrams
 from rnn_nlp.tasks.sentiment.settings import SEGMENT, Settings
 from rnn_nlp.tasks.sentiment.text import plain
 from rnn_nlp.training import backend
-from rnn_nlp.training.network import precision
 from rnn_nlp.training.preparation import Preparation
 
 _MOST_FITTED_BYTES = 50_000_000
@@ -49,7 +47,8 @@ def polished(model: ModelFolder, prepared: Preparation[Labelled]) -> ModelFolder
     sets = [part for part in (prepared.held_out, old_held_out) if part and prepared.held_out]
     held_out = [example for part in sets for example in part]
     texts = [plain(example.text) for example in held_out]
-    logits = np.stack([_network_logits(model, texts), *(one.evidence(texts) for one in tables)])
+    found = _network_logits(prepared.job.recipe.trained_network(model), model, texts)
+    logits = np.stack([found, *(one.evidence(texts) for one in tables)])
     weights = np.array([len(prepared.held_out) / len(part) for part in sets for _ in part])
     usual = _TRUST_AFTER_FINE_TUNING if base else _TRUST
     scale, *factors = fit_trust(logits, target_shares(held_out, labels), weights, usual).tolist()
@@ -58,12 +57,9 @@ def polished(model: ModelFolder, prepared: Preparation[Labelled]) -> ModelFolder
     return ModelFolder(model.manifest, {**model.read_all(), NGRAMS_FILE: ngrams.to_bytes()})
 
 
-def _network_logits(model: ModelFolder, texts: Sequence[str]) -> np.ndarray:
+def _network_logits(network: Any, model: ModelFolder, texts: Sequence[str]) -> np.ndarray:
     """Through Keras, since there is no TFLite file yet, and on JAX there will be none."""
     settings = model.settings(Settings)
-    with precision("float32"):
-        network = SentimentNetwork(settings)
-    network.assign_weights(model.weights())
     run: Any = backend.compiled(
         lambda tokens: network.logits(tokens), np.zeros((1, 1, SEGMENT), np.int32), free=1
     )

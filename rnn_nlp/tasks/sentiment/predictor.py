@@ -97,6 +97,9 @@ class Classifier(Predictor):
             ],
         }
 
+    def token_ids(self, text: str) -> list[int]:
+        return self.tokenizer.encode(plain(text).rstrip())
+
     def exercise(self, examples: Sequence[Labelled]) -> None:
         self.classify(example[0][:300] for example in examples)
 

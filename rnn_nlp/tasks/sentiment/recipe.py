@@ -1,5 +1,6 @@
 """How a classifier's data is read, and what model suits it."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +22,7 @@ from rnn_nlp.tasks.sentiment.ngrams import NGRAMS_FILE, Ngrams
 from rnn_nlp.tasks.sentiment.predictor import Classifier
 from rnn_nlp.tasks.sentiment.settings import LabelReading, SentimentOptions, Settings
 from rnn_nlp.tasks.sentiment.text import plain
-from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Workload, largest_that_pays
+from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Tier, Workload, largest_that_pays
 from rnn_nlp.training.recipe import Role
 from rnn_nlp.training.subword_recipe import SubwordRecipe
 
@@ -31,12 +32,10 @@ if TYPE_CHECKING:
 
 _BYTES_PER_TOKEN = 4.3
 _TOKENIZER_CHARACTERS = 5_000_000
-# Width, layers and vocabulary, and the tokens that they need to pay off: in the data, and seen
-# in all of training.
-_SIZES = [
-    ((64, 1, 8000), 0, 0),
-    ((128, 1, 16_000), 200_000, 2_000_000),
-    ((128, 2, 16_000), 20_000_000, 100_000_000),
+_TIERS = [
+    Tier(64, 1, 8000),
+    Tier(128, 1, 16_000, in_data=200_000, in_training=2_000_000),
+    Tier(128, 2, 16_000, in_data=20_000_000, in_training=100_000_000),
 ]
 
 
@@ -103,15 +102,8 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
         self, examples: Sequence[Labelled], options: SentimentOptions
     ) -> tuple[Settings, Files]:
         size, labels = self.size(examples), _labels(examples)
-        sizes = [
-            (
-                Settings(vocab=vocab, cell="gru", width=width, layers=layers, labels=labels),
-                data,
-                seen,
-            )
-            for (width, layers, vocab), data, seen in _SIZES
-        ]
-        settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
+        make = functools.partial(Settings, cell="gru", labels=labels)
+        settings = largest_that_pays(_TIERS, make, lambda one: _workload(one, size), options)
         # Whole words carry the meaning, so the vocabulary is larger than a language model's.
         texts = list(self.sample_texts(examples, _TOKENIZER_CHARACTERS))
         vocab = options.vocab or min(settings.vocab, 500 + sum(map(len, texts)) // 150)

@@ -19,8 +19,7 @@ class LabelledTable:
 
     def __init__(self, classifier: Classifier, table: Table, column: int, **options: Any) -> None:
         self._table = table
-        first = (table.header_number or 0) + 1 if table.header else table.rows[0][0]
-        rows = [row for row in table.every_row if row[0] >= first]
+        rows = table.body()
         self._numbers = [number for number, _ in rows]
         self.texts = [cells[column] if column < len(cells) else "" for _, cells in rows]
         self.results = classifier.classify(self.texts, **options)

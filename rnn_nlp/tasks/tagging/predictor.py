@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from rnn_nlp.data.labels import label_key, unknown_labels
+from rnn_nlp.data.labels import unknown_labels
 from rnn_nlp.data.splitting import Offsets, Splitter, joined_tokens
-from rnn_nlp.data.tag_schemes import OUTSIDE, marks_spans, spans_of
+from rnn_nlp.data.tag_schemes import spans_of
 from rnn_nlp.data.tagged import Tagged
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
@@ -73,32 +73,30 @@ class Tagger(Predictor):
 
     def evaluate(self, examples: Sequence[Tagged], ignore: Collection[str] = ()) -> Scores:
         """Accuracy by token; for spans, also their precision, recall and F1."""
-        return self._scores(examples, self.tag(one[0] for one in examples), ignore)
+        found = [one.tags for one in self.tag(one[0] for one in examples)]
+        return metrics.Scorer(self.settings, ignore).scores([one[1] for one in examples], found)
 
     def report(self, examples: Sequence[Tagged], **options: Any) -> dict[str, Any]:
         """The same, then the scores from raw text, and those of each label."""
-        ignore = options.get("ignore") or ()
-        given = self.tag(example.tokens for example in examples)
+        scorer = metrics.Scorer(self.settings, options.get("ignore") or ())
+        right = [example.tags for example in examples]
+        given = [one.tags for one in self.tag(example.tokens for example in examples)]
         texts, offsets = zip(*(example.raw() for example in examples), strict=True)
-        raw, tags = self.tag(texts), [example.tags for example in examples]
-        places = [result.offsets for result in given]
-        right = self._items(tags, places, ignore)
-        if unknown := unknown_labels((label for *_, label in right), self.labels):
+        raw, expected = self.tag(texts), scorer.items(right, offsets)
+        if unknown := unknown_labels((label for *_, label in expected), self.labels):
             say(f"The model has no label {', '.join(map(repr, unknown))}: those count as misses.")
-        from_raw = self._items([one.tags for one in raw], [one.offsets for one in raw], ignore)
-        tokens = (
-            [(at, start, end, "") for at, row in enumerate(rows) for start, end in row]
-            for rows in (offsets, [one.offsets for one in raw])
-        )
+        raw_offsets = [one.offsets for one in raw]
+        from_raw = scorer.items([one.tags for one in raw], raw_offsets)
         name = "raw_f1" if self.settings.marks_spans else "raw_accuracy"
         return {
-            **self._scores(examples, given, ignore),
-            name: metrics.overall(self._items(tags, offsets, ignore), from_raw)["f1"],
-            "token_f1": metrics.overall(*tokens)["f1"],
-            "labels": metrics.per_label(
-                right, self._items([one.tags for one in given], places, ignore)
-            ),
+            **scorer.scores(right, given),
+            name: metrics.overall(expected, from_raw)["f1"],
+            "token_f1": metrics.token_f1(offsets, raw_offsets),
+            "labels": metrics.per_label(expected, scorer.items(given, offsets)),
         }
+
+    def token_ids(self, text: str) -> list[list[int]]:
+        return self.features.of(text[a:b] for a, b in self.splitter.split(text)).tolist()
 
     def exercise(self, examples: Sequence[Tagged]) -> None:
         self.tag(example[0][:40] for example in examples)
@@ -134,43 +132,6 @@ class Tagger(Predictor):
                 )
             first += len(one.tokens)
             yield one
-
-    def _scores(
-        self, examples: Sequence[Tagged], results: Sequence[Tagging], ignore: Collection[str]
-    ) -> Scores:
-        right, found = [example[1] for example in examples], [one.tags for one in results]
-        ignored = set(map(label_key, ignore))
-
-        def same_form(tag: str) -> str:
-            is_ignored = self.settings.marks_spans and label_key(tag[2:]) in ignored
-            return label_key(OUTSIDE if is_ignored else tag)
-
-        flat = [list(itertools.chain.from_iterable(rows)) for rows in (right, found)]
-        forms = {tag: same_form(tag) for tag in {*flat[0], *flat[1]}}
-        hits = [forms[a] == forms[b] for a, b in zip(*flat, strict=True) if forms[a] not in ignored]
-        scores = {"accuracy": round(sum(hits) / max(len(hits), 1), 4)}
-        if not (self.settings.marks_spans and marks_spans(flat[0])):
-            return scores
-        places = [one.offsets for one in results]
-        spans = metrics.overall(*(self._items(rows, places, ignore) for rows in (right, found)))
-        return {name: spans[name] for name in ("f1", "precision", "recall")} | scores
-
-    def _items(
-        self, tags: Sequence[Sequence[str]], offsets: Sequence[Offsets], ignore: Collection[str]
-    ) -> list[metrics.Item]:
-        """The spans, or with plain tags the tokens, with labels in the model's spelling."""
-        has_spans = marks_spans(itertools.chain.from_iterable(tags))
-        items = [
-            (number, places[start][0], places[end - 1][1], label)
-            for number, (row, places) in enumerate(zip(tags, offsets, strict=True))
-            for start, end, label in (
-                spans_of(row) if has_spans else ((at, at + 1, tag) for at, tag in enumerate(row))
-            )
-        ]
-        usual = {label_key(label): label for label in self.labels}
-        usual |= dict.fromkeys(map(label_key, ignore), "")
-        spelling = {label: usual.get(label_key(label), label) for label in {i[3] for i in items}}
-        return [(*item[:3], spelling[item[3]]) for item in items if spelling[item[3]]]
 
 
 PREDICTOR = Tagger

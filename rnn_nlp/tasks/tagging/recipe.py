@@ -1,5 +1,6 @@
 """How a tagger's data is read, and what model suits it."""
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ from rnn_nlp.tasks.tagging.features import FEATURES_FILE, SLOTS, Features
 from rnn_nlp.tasks.tagging.feed import SentenceFeed
 from rnn_nlp.tasks.tagging.predictor import SPLITTER_FILE, Tagger
 from rnn_nlp.tasks.tagging.settings import MOST_TAGS, Settings, TaggingOptions, TagReading
-from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Workload, largest_that_pays
+from rnn_nlp.training.plan import FineTuningHabits, Habits, Plan, Tier, Workload, largest_that_pays
 from rnn_nlp.training.recipe import Recipe, Role
 
 if TYPE_CHECKING:
@@ -31,12 +32,10 @@ if TYPE_CHECKING:
 
 _BYTES_PER_TOKEN = 5.2
 _MOST_NEW_FEATURES = 15_000
-# Width, layers and features, and the tokens that they need to pay off: in the data, and seen in
-# all of training.
-_SIZES = [
-    ((96, 1, 30_000), 0, 0),
-    ((128, 2, 30_000), 30_000, 1_000_000),
-    ((192, 2, 60_000), 3_000_000, 50_000_000),
+_TIERS = [
+    Tier(96, 1, 30_000),
+    Tier(128, 2, 30_000, in_data=30_000, in_training=1_000_000),
+    Tier(192, 2, 60_000, in_data=3_000_000, in_training=50_000_000),
 ]
 
 
@@ -104,12 +103,8 @@ class TaggingRecipe(Recipe[Tagged]):
 
     def design(self, examples: Sequence[Tagged], options: TaggingOptions) -> tuple[Settings, Files]:
         size, (labels, has_spans) = self.size(examples), _labels(examples)
-        shared: dict[str, Any] = {"cell": "gru", "labels": labels, "marks_spans": has_spans}
-        sizes = [
-            (Settings(vocab=v, width=w, layers=n, **shared), data, seen)
-            for (w, n, v), data, seen in _SIZES
-        ]
-        settings = largest_that_pays(sizes, lambda one: _workload(one, size), options)
+        make = functools.partial(Settings, cell="gru", labels=labels, marks_spans=has_spans)
+        settings = largest_that_pays(_TIERS, make, lambda one: _workload(one, size), options)
         features = Features.counted(_tokens(examples), max(settings.vocab - len(SLOTS) - 1, 1))
         settings.vocab = len(features.names)
         return settings, _files(features, Splitter({}), examples)

@@ -48,9 +48,10 @@ class Alignment:
         from rnn_nlp import plots
 
         size = (2.2 + 0.33 * len(self.source), 1.6 + 0.33 * len(self.target))
-        with plots.picture(path, size, [*self.source, *self.target]) as axes:
+        with plots.figure(path, size, [*self.source, *self.target]) as figure:
+            axes = figure.subplots()
             image = axes.imshow(self.weights, cmap="Blues", vmin=0)
             axes.set_xticks(range(len(self.source)), [t[:24] for t in self.source], rotation=90)
             axes.set_yticks(range(len(self.target)), [t[:24] for t in self.target])
             axes.xaxis.tick_top()
-            axes.figure.colorbar(image, label="attention", shrink=0.7)
+            figure.colorbar(image, label="attention", shrink=0.7)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from rnn_nlp.data.batching import Batch, batches_by_length, pad, round_shapes_up
+from rnn_nlp.data.batching import Batch, batches_of_few_shapes, pad
 from rnn_nlp.data.corpus import Mapped, shuffled
 from rnn_nlp.data.pairs import Pair
 from rnn_nlp.data.tokenizer import END, START, Tokenizer
@@ -19,6 +19,7 @@ from rnn_nlp.tasks.translation.slots import FIRST_SLOT, NAME, SLOT_COUNT, TERM, 
 from rnn_nlp.tasks.translation.source import SourceReader
 
 LONGEST_PAIR = 400
+_SHORTEST = 6
 
 # Ordinary words become slots in about this many pairs, within these shares of all.
 _PRACTICE_PAIRS = 1500
@@ -40,10 +41,9 @@ class PairFeed:
         batch_tokens: int,
         *,
         training: bool,
-        few_shapes: bool,
     ) -> None:
         self._reader, self._tokenizer, self._settings = reader, tokenizer, settings
-        self._batch_tokens, self._few_shapes = batch_tokens, few_shapes
+        self._batch_tokens = batch_tokens
         self._rng = random.Random(0)
         self._dictionary = likely_translations(shuffled(pairs, seed=0)[:10_000]) if training else {}
         least, most = _PRACTICE_SHARES
@@ -53,20 +53,23 @@ class PairFeed:
         if cut := np.count_nonzero(self._lengths.max(axis=1) > LONGEST_PAIR):
             say(f"Only the first {LONGEST_PAIR} tokens are used of {cut:,} pairs that are longer.")
         self._lengths = np.minimum(self._lengths, LONGEST_PAIR)
+        self._shares = self._lengths.mean(axis=0) / self._lengths.mean()
 
     def batches(
         self, chosen: np.ndarray, rng: np.random.Generator, rehearsed: int = 0
     ) -> Sequence[Batch]:
-        groups = batches_by_length(self._lengths[chosen], self._batch_tokens, rng)
-        return Mapped(lambda group: self._batch(chosen[group]), groups)
+        # One length stands for both sides, each at its usual share, so that shapes are few.
+        lengths = np.ceil((self._lengths[chosen] / self._shares).max(axis=1)).astype(int)
+        groups = batches_of_few_shapes(lengths, self._batch_tokens, rng, _SHORTEST)
+        return Mapped(lambda group: self._batch(chosen[group[0]], group[1]), groups)
 
-    def _batch(self, rows: np.ndarray) -> Batch:
+    def _batch(self, rows: np.ndarray, length: int) -> Batch:
         pairs = [self._encoded[row] for row in rows]
-        batch = {
-            "source": pad([source[:LONGEST_PAIR] for source, _ in pairs]),
-            "target": pad([target[: LONGEST_PAIR + 1] for _, target in pairs]),
+        written, read = np.minimum(np.ceil(length * self._shares), LONGEST_PAIR).astype(int)
+        return {
+            "source": pad([source[:LONGEST_PAIR] for source, _ in pairs], read),
+            "target": pad([target[: LONGEST_PAIR + 1] for _, target in pairs], written + 1),
         }
-        return round_shapes_up(batch) if self._few_shapes else batch
 
     def _encode(self, source: str, target: str) -> tuple[np.ndarray, np.ndarray]:
         rng = self._rng

@@ -57,6 +57,9 @@ class TranslationNetwork(TokenNetwork):
             vectors += attention(norm(vectors), memory, memory_mask=mask)[0]
         return self.head(vectors, training)
 
+    def reader(self, ids: Tensor) -> tuple[Stacked, Tensor]:
+        return self.encoder, self.embedding(ids)
+
     def signatures(self) -> dict[str, Signature]:
         ids = ((None,), "int32")
         found = {

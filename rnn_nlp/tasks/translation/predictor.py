@@ -107,6 +107,9 @@ class Translator(Predictor):
         sources, references = zip(*examples, strict=True)
         return metrics.score(self.translate(sources, beam_size=beam_size), references)
 
+    def token_ids(self, text: str) -> list[int]:
+        return self.tokenizer.encode(" " + (text.lower() if self._settings.lowercase else text))
+
     def exercise(self, examples: Sequence[tuple[str, str]]) -> None:
         # Sources of nothing but numbers never reach the graph; the added word does.
         self.translate([*(source for source, _ in examples), "a"], beam_size=1)

@@ -23,6 +23,7 @@ from rnn_nlp.training.plan import (
     FineTuningHabits,
     Habits,
     Plan,
+    Tier,
     Workload,
     largest_that_pays,
     learnable_vocab,
@@ -35,15 +36,13 @@ if TYPE_CHECKING:
 
 # Both sides' bytes for each target token, roughly.
 _BYTES_PER_TOKEN = 8
-# Width, encoder layers, decoder layers and vocabulary, and the tokens that they need to pay off:
-# in the data, and seen in all of training.
-_SIZES = [
-    ((128, 1, 1, 1500), 0, 0),
-    ((192, 1, 1, 3000), 50_000, 300_000),
-    ((256, 1, 1, 5000), 200_000, 600_000),
-    ((256, 2, 2, 6000), 1_000_000, 8_000_000),
-    ((320, 2, 2, 8000), 3_000_000, 20_000_000),
-    ((512, 3, 3, 12_000), 10_000_000, 100_000_000),
+_TIERS = [
+    Tier(128, 1, 1500),
+    Tier(192, 1, 3000, in_data=50_000, in_training=300_000),
+    Tier(256, 1, 5000, in_data=200_000, in_training=600_000),
+    Tier(256, 2, 6000, in_data=1_000_000, in_training=8_000_000),
+    Tier(320, 2, 8000, in_data=3_000_000, in_training=20_000_000),
+    Tier(512, 3, 12_000, in_data=10_000_000, in_training=100_000_000),
 ]
 
 
@@ -56,6 +55,7 @@ class TranslationRecipe(SubwordRecipe[Pair]):
         learning_rate=1e-2,
         dropout=0.05,
         batch=2.5,
+        thrifty_batch=2700,
         fine_tuning=FineTuningHabits(
             learning_rate=1e-3, dropout=0, epochs=4, rehearsal=1, change_kept=1
         ),
@@ -84,8 +84,7 @@ class TranslationRecipe(SubwordRecipe[Pair]):
         self, examples: Sequence[Pair], options: TranslationOptions
     ) -> tuple[Settings, Files]:
         tokens = self.size(examples) // _BYTES_PER_TOKEN + 1
-        sizes = [(_settings(*shape, options), data, seen) for shape, data, seen in _SIZES]
-        settings = largest_that_pays(sizes, lambda one: _workload(one, tokens), options)
+        settings = largest_that_pays(_TIERS, _settings, lambda one: _workload(one, tokens), options)
         vocab = options.vocab or learnable_vocab(settings.vocab, tokens)
         tokenizer = Tokenizer.train(self.sample_texts(examples), vocab, SYMBOLS)
         settings.vocab = len(tokenizer)
@@ -124,19 +123,9 @@ class TranslationRecipe(SubwordRecipe[Pair]):
     def feed(
         self, model: ModelFolder, examples: Sequence[Pair], plan: Plan, training: bool
     ) -> PairFeed:
-        from rnn_nlp.training.backend import is_tensorflow
-
         tokenizer, settings = Tokenizer(model.read(TOKENIZER_FILE)), model.settings(Settings)
         reader = SourceReader(tokenizer, KnownWords(model.read(KNOWN_WORDS_FILE)), settings)
-        return PairFeed(
-            examples,
-            reader,
-            tokenizer,
-            settings,
-            plan.batch_tokens,
-            training=training,
-            few_shapes=not is_tensorflow(),
-        )
+        return PairFeed(examples, reader, tokenizer, settings, plan.batch_tokens, training=training)
 
     def invent(self, model: Translator, hints: Sequence[Pair], size: int, seed: int) -> list[Pair]:
         """The base model's translations of the new sources, with all but the commonest words
@@ -162,15 +151,13 @@ class TranslationRecipe(SubwordRecipe[Pair]):
         return [(source, target) for source, target in pairs if target]
 
 
-def _settings(
-    width: int, encoder_layers: int, layers: int, vocab: int, options: TranslationOptions
-) -> Settings:
+def _settings(width: int, layers: int, vocab: int) -> Settings:
     return Settings(
         vocab=vocab,
         cell="gru",
         width=width,
         layers=layers,
-        encoder_layers=options.layers or encoder_layers,
+        encoder_layers=layers,
         heads=4,
         lowercase=False,
         longest_source=LONGEST_PAIR,

@@ -1,0 +1,1 @@
+"""How gradients and memory travel through a recurrent network."""

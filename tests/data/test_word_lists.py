@@ -1,0 +1,24 @@
+import pytest
+
+from rnn_nlp import InputError
+from rnn_nlp.data.word_lists import read_word_list
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "crème 1200\nice cream 3\nB12\n",
+        '\ufeffMy words\r\nWord;Count\r\ncrème;1.200\r\n;\r\n"ice cream";"3,0"\r\nB12;',
+        'sep=,\nword,frequency\ncrème,"1,200"\nice  cream , 3\nB12,\n',
+        "crème\t1\xa0200\t\n\nice cream\t3.0\nB12",
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path):
+    (path := tmp_path / "words.csv").write_bytes(text.encode())
+    assert read_word_list(path, None) == {"crème": 1200, "ice cream": 3, "B12": 1}
+
+
+def test_running_text_is_refused(tmp_path):
+    (path := tmp_path / "words.txt").write_text("a\n" + "word " * 999)
+    with pytest.raises(InputError, match=r"words\.txt:2: .*too long"):
+        read_word_list(path, None)
