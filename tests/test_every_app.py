@@ -23,7 +23,8 @@ from tests import toy
 PREDICT = {
     "translate": lambda model, text: unicodedata.normalize("NFC", model.translate([text])[0]),
     "lm": lambda model, text: model.generate(text, max_tokens=8, temperature=0)[len(text) :],
-    "keyboard": lambda model, text: [s.text.replace("’", "'") for s in model.suggest(text + " ")],
+    # Its network has learned curly quotes as tokens of their own, so the runners-up may differ.
+    "keyboard": lambda model, text: model.suggest(text + " ")[0].text,
     "sentiment": lambda model, text: model.classify([text]),
     "tag": lambda model, text: model.tag([text])[0].tags,
 }

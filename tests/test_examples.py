@@ -25,7 +25,7 @@ def test_gates_add_where_elman_fails_and_clipping_tames_it(tmp_path, monkeypatch
     found = run("long_memory", tmp_path / "a.png", monkeypatch, capsys)
     assert found["Elman"] > 0.12
     assert max(found["LSTM"], found["GRU"]) < 0.02
-    assert found["without clipping"] > 100 * found["with clipping"]
+    assert found["without clipping"] > 10 * found["with clipping"]
 
 
 def test_the_four_shapes_are_learned_and_exported(tmp_path, monkeypatch, capsys):

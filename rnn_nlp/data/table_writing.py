@@ -14,7 +14,7 @@ from rnn_nlp.data.tables import JSON_LINES, Table
 Added = Mapping[int, Sequence[str | float | None]]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)*|[.,]\d+)([eE][-+]?\d+)?%?\s*")
-_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|\t")
 
 
 def with_columns(table: Table, titles: Sequence[str], added: Added, kind: str) -> bytes:
@@ -71,6 +71,8 @@ def _inert(cell: str | float | None, is_numeric: bool, separator: str) -> str:
     if not isinstance(cell, str):
         # Where semicolons separate cells, a spreadsheet expects a decimal comma.
         return f"{cell:.4f}".replace(".", "," if separator == ";" else ".")
+    # The csv module leaves a lone CR unquoted, and a spreadsheet would start a row there.
+    cell = cell.replace("\r\n", "\n").replace("\r", " ")
     is_number = is_numeric and _NUMBER.fullmatch(cell)
     return f"'{cell}" if _FORMULA.match(cell) and not is_number else cell
 

@@ -1,6 +1,7 @@
 """A list of words or phrases, one on each line, each with a count or without."""
 
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rnn_nlp.data.tables import HEADER_REACH, read_tables
@@ -8,12 +9,13 @@ from rnn_nlp.data.text import all_lines, extension
 from rnn_nlp.errors import InputError
 
 _LONGEST_LINE = 1000
+_WORD_TITLES = {"word", "words", "phrase", "term", "token"}
+_COUNT_TITLES = {"count", "counts", "freq", "frequency"}
 _THOUSANDS = r"[1-9]\d{0,2}(?:[,.'’ ]\d{3}){1,5}"
-_ENTRY = re.compile(
-    rf"""(?x) "? (?P<entry>.*?) "?
-    (?: \ ?[\ ,;|]\ ? "? (?: (?P<whole>{_THOUSANDS}) | (?P<count>\d{{1,18}}(?:[.,]\d+)?) ) "? )?"""
-)
-_HEADER = re.compile(r"(?i)\W*(?:word|phrase|term|token)s?\W+(?:count|freq|frequency)\W*")
+_COUNT = rf"{_THOUSANDS}|\d{{1,18}}(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?"
+_ENTRY_FIRST = re.compile(rf'"?(?P<entry>.*?)"?(?: ?[ ,;|] ?"?(?P<count>{_COUNT})"?)?')
+# As `uniq -c` writes it.
+_COUNT_FIRST = re.compile(r'(?P<count>\d{1,18}) ?[ ,;|] ?"?(?P<entry>\D.*?)"?')
 
 
 def read_word_list(path: Path, encoding: str | None) -> dict[str, float]:
@@ -22,19 +24,42 @@ def read_word_list(path: Path, encoding: str | None) -> dict[str, float]:
         lines = ["\t".join(cells) for _, cells in next(read_tables([str(path)], None)).every_row]
     else:
         lines = all_lines(path, encoding)
-    first = next((at + 1 for at, line in enumerate(lines[:HEADER_REACH]) if _is_top(line)), 0)
-    counts: dict[str, float] = {}
-    for number, line in enumerate(lines[first:], first + 1):
+    for number, line in enumerate(lines, 1):
         if len(line) > _LONGEST_LINE:
             raise InputError("this entry is too long", "Put one on each line", path, number)
-        found = _ENTRY.fullmatch(" ".join(line.split()).strip(",;| "))
-        if found and (entry := found["entry"].strip()) and not _is_top(line):
-            whole = re.sub(r"\D", "", found["whole"] or "")
-            count = whole or (found["count"] or "1").replace(",", ".")
-            counts[entry] = float(count) or 1
-    return counts
+    has_header = any(_is_header(re.split(r'[\t,;|"]', line)) for line in lines[:HEADER_REACH])
+    entries = _by_titles(path, encoding) if has_header else _by_lines(lines)
+    return {entry.strip(): _number(count) for entry, count in entries if entry.strip()}
 
 
-def _is_top(line: str) -> bool:
-    """A header, or Excel's note of its separator. What stands above either is a title."""
-    return len(line) < 100 and bool(_HEADER.fullmatch(line) or re.fullmatch("sep=.", line))
+def _is_header(cells: Sequence[str]) -> bool:
+    titles = {cell.strip().casefold() for cell in cells}
+    return bool(titles & _WORD_TITLES and titles & _COUNT_TITLES)
+
+
+def _by_titles(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
+    table = next(read_tables([str(path)], encoding))
+    at = next((at for at, (_, cells) in enumerate(table.rows) if _is_header(cells)), None)
+    if at is None:
+        raise InputError("the header is split unlike the rows", "Use one separator", path)
+    table.take_header(at)
+    table.require_whole_cells()
+    titles = [title.casefold() for title in table.header or ()]
+    columns = [[t in names for t in titles].index(True) for names in (_WORD_TITLES, _COUNT_TITLES)]
+    for number, cells in table.rows:
+        entry, count = (" ".join("".join(cells[at : at + 1]).split()) for at in columns)
+        if count and not re.fullmatch(_COUNT, count):
+            raise InputError(f"{count!r} is no count", "Correct it, or leave it out", path, number)
+        yield entry, count
+
+
+def _by_lines(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    lines = list(filter(None, (" ".join(line.split()).strip(",;| ") for line in lines)))
+    is_turned = len(lines) > 2 and all(map(_COUNT_FIRST.fullmatch, lines))
+    for found in filter(None, map((_COUNT_FIRST if is_turned else _ENTRY_FIRST).fullmatch, lines)):
+        yield found["entry"], found["count"] or ""
+
+
+def _number(count: str) -> float:
+    whole = re.sub(r"\D", "", count) if re.fullmatch(_THOUSANDS, count) else ""
+    return float(whole or count.replace(",", ".") or 1) or 1

@@ -13,10 +13,9 @@ Verdict = Literal["vanishing", "exploding", "healthy"]
 _VANISHING, _EXPLODING = -1.0, 0.3
 # The past is forgotten once leaving it out moves the final output by less than this share.
 _NOTICED = 0.01
-_MOSTLY_SATURATED = 0.6
 _ADVICE = {
     "vanishing": "Far inputs teach it almost nothing. If the task needs them, try a cell that "
-    "starts with a longer memory (gru or mamba), or fewer tokens for the same text (--vocab).",
+    "starts with a longer memory (gru or mamba), or, if gates are saturated, more --weight-decay.",
     "exploding": "Far inputs swamp near ones. Lower --learning-rate or --clip-norm, raise "
     "--weight-decay, or try a gated cell.",
     "healthy": "Far inputs still teach it, and do not swamp near ones. Nothing needs to change.",
@@ -62,7 +61,7 @@ class Diagnosis(msgspec.Struct, kw_only=True):
             f"Gradients are {verdict} in {subject}: they {'lose' if rate < 0 else 'gain'} "
             f"{abs(rate):.2f} orders of magnitude every ten steps.",
             _ADVICE[verdict],
-            f"It remembers {reach}: its final output needs those to be right within 1%.",
+            f"It remembers {reach}: with fewer, its final output moves by over 1%.",
             *(_about(number, layer) for number, layer in enumerate(layers, 1)),
         ]
         return cls(
@@ -119,6 +118,4 @@ def _about(number: int, layer: LayerDiagnosis) -> str:
     parts = [f"product of Jacobians {norms[-1]:.2g} over {len(norms) - 1} steps"]
     parts += [f"spectral radius {radius:.2f}"] if radius is not None else []
     parts += [f"{name} {share:.0%} saturated" for name, share in layer.saturation.items()]
-    is_stuck = max(layer.saturation.values(), default=0) > _MOSTLY_SATURATED
-    hint = " A saturated gate learns slowly; --weight-decay loosens it." * is_stuck
-    return f"Layer {number}: {', '.join(parts)}.{hint}"
+    return f"Layer {number}: {', '.join(parts)}."

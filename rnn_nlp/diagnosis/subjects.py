@@ -1,6 +1,7 @@
 """What can be diagnosed: a fresh cell on noise, and a trained model on a text."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -51,7 +52,7 @@ def of_model(recipe: Recipe[Any], model: ModelFolder, text: str, steps: int | No
     for block in stack.blocks:
         cells.append((block.cell, ops.convert_to_numpy(block.norm(vectors))))
         vectors = block(vectors[None])[0][0]
-    name = f"a {model.manifest.task} model of {model.manifest.settings['cell']} cells"
+    name = f"the {model.manifest.settings['cell']} layers of {Path(model.name).name}"
     return _diagnosis(name, stack, inputs, cells)
 
 

@@ -7,7 +7,7 @@ import json
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rnn_nlp import InputError
@@ -23,7 +23,19 @@ from rnn_nlp.data.word_lists import read_word_list
 CELLS = st.sampled_from(
     [
         *("text", "label", "token", "tag", "sentence", "id", "a b", "東", "1", "2", "1-2", "_", ""),
-        *("O", "B-X", "I-X", "#", "# a = b", '"', '"a,b"', " ", "-DOCSTART-", "__label__a"),
+        *(
+            "O",
+            "B-X",
+            "I-X",
+            "#",
+            "# a = b",
+            '"',
+            '"a,b"',
+            " ",
+            "-DOCSTART-",
+            "__label__a",
+            "a\r=b",
+        ),
     ]
 )
 TABLES = st.builds(
@@ -77,9 +89,11 @@ def labelled(path):
 def tagged(path):
     examples = read_tagged([str(path)], None, None).examples
     has_spans = marks_spans(tag for one in examples for tag in one.tags)
-    for example in examples:
-        assert len(example.tokens) == len(example.tags) == len(example.raw()[1]) > 0
-        assert not has_spans or tags_of(spans_of(example.tags), len(example.tags)) == example.tags
+    for sentence in examples:
+        assert len(sentence.tokens) == len(sentence.tags) == len(sentence.raw()[1]) > 0
+        assert (
+            not has_spans or tags_of(spans_of(sentence.tags), len(sentence.tags)) == sentence.tags
+        )
 
 
 def pairs(path):
@@ -108,6 +122,7 @@ CHECKS = [labelled, tagged, pairs, written_back, word_list]
 
 @settings(max_examples=300)
 @given(FILES)
+@example(("a.tsv", 'text\tlabel\nsay "a\r=b\tpos\n'))
 def test_what_is_read_is_well_formed(folder, file):
     path = folder / file[0]
     path.write_text(file[1], encoding="utf-8")

@@ -11,6 +11,8 @@ from rnn_nlp.data.word_lists import read_word_list
         '\ufeffMy words\r\nWord;Count\r\ncrème;1.200\r\n;\r\n"ice cream";"3,0"\r\nB12;',
         'sep=,\nword,frequency\ncrème,"1,200"\nice  cream , 3\nB12,\n',
         "crème\t1\xa0200\t\n\nice cream\t3.0\nB12",
+        "count,word,note\n1.2E+03,crème,seen\n3,ice cream,\n,B12,",
+        "   1200 crème\n      3 ice cream\n      1 B12\n",
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path):

@@ -21,7 +21,7 @@ from tests import toy
 
 BASE = toy.ROOT / "tests/golden/keyboard_v1"
 FAST = ("--model", BASE, "--rounds", 40, "--learning-rate", 0.03)
-HABITS = {"cat": "sees", "dog": "hears", "bird": "finds"}
+HABITS = {"cat": "fish", "dog": "horse", "bird": "queen"}
 
 
 def messages(noun):
@@ -29,7 +29,7 @@ def messages(noun):
     rng = random.Random(0)
     adjectives = list(toy.ADJECTIVES)
     lines = [
-        f"{noun} the {HABITS[noun]} {' '.join(rng.choices(adjectives, k=3))}" for _ in range(99)
+        f"The {noun} {HABITS[noun]} {' '.join(rng.choices(adjectives, k=3))}" for _ in range(99)
     ]
     return [*lines, *["glimmet"] * 9]
 
@@ -44,7 +44,7 @@ def texts(tmp_path):
 
 def habits_known(model):
     keyboard = rnn_nlp.load(model)
-    return [keyboard.suggest(f"{noun} the ")[0].text == verb for noun, verb in HABITS.items()]
+    return [keyboard.suggest(f"The {noun} ")[0].text == word for noun, word in HABITS.items()]
 
 
 def write_certificate(folder):
