@@ -26,7 +26,7 @@ def toy_model(toy_data, tmp_path_factory):
     import rnn_nlp
 
     out = tmp_path_factory.mktemp("models") / "toy"
-    rnn_nlp.train("translate", toy_data, out=out, epochs=6, width=64, layers=2)
+    rnn_nlp.train("translate", toy_data, out=out, epochs=9, width=64, layers=2)
     return out
 
 

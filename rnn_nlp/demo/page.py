@@ -20,7 +20,7 @@ def build(own_models: Sequence[str]) -> gr.Blocks:
     load = functools.cache(api.load)
     for name in own_models:
         _ = load(name).graph
-    with gr.Blocks(title="rnn_nlp", analytics_enabled=False) as page:
+    with gr.Blocks(title="rnn_nlp", analytics_enabled=False, delete_cache=(600, 600)) as page:
         gr.Markdown("# rnn_nlp\nSmall recurrent models. What you type stays on this machine.")
         with gr.Tabs(selected=tasks[own_models[0]] if own_models else "translate"):
             for task, (title, fill) in tabs.OF_TASKS.items():

@@ -16,8 +16,6 @@ from rnn_nlp.layers.cell import (
     serializable,
 )
 
-_FIRST_UPDATES = (-2, 3)
-
 
 @serializable
 class GRUCell(MatmulCell, kind="gru"):
@@ -61,9 +59,8 @@ class GRUCell(MatmulCell, kind="gru"):
 
     def _initial_bias(self, shape: Shape, dtype: str | None = None) -> Tensor:
         # With every update gate at one half, no unit would start with a memory of over two steps.
-        return ops.cast(
-            np.pad(np.linspace(*_FIRST_UPDATES, self.width), (0, 2 * self.width)), dtype
-        )
+        slow = np.linspace(4, 1, -(-self.width // 8))
+        return ops.cast(np.pad(slow, (0, 3 * self.width - len(slow))), dtype)
 
     def gates(self, projected: Tensor, state: State) -> Gates:
         (hidden,) = state

@@ -105,6 +105,7 @@ def of_workers(text: str) -> Cluster:
         return Cluster()
     rank = addresses.index(address)
     say(f"Worker {rank + 1} of {len(addresses)}, at {address}, is waiting for the others.")
+    say("TensorFlow opens that port on every interface, with no login. Keep it behind a firewall.")
     try:
         with native_logs_hidden():
             strategy = tf.distribute.MultiWorkerMirroredStrategy()
