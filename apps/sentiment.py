@@ -3,6 +3,7 @@
 Example: `python -m apps.sentiment "Not bad at all."`
 """
 
+import itertools
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -62,13 +63,14 @@ def predict(
                 classifier, streams.input, streams.encoding, text_column, **options
             )
             if as_json:
-                out.writelines(map(_as_json, table.texts, table.results))
+                out.writelines(itertools.starmap(_as_json, table.results()))
             else:
                 kind = kinds[0] if streams.output or kinds[0] != ".xlsx" else ".csv"
-                out.buffer.write(table.content(kind))
+                table.write(kind, out.buffer)
         elif streams.output and kinds[0] in _TABLES and not as_json:
-            table = LabelledTable.of_lines(classifier, streams.chunks(text), **options)
-            out.buffer.write(table.content(kinds[0]))
+            texts = itertools.chain.from_iterable(streams.chunks(text))
+            table = LabelledTable.of_lines(classifier, texts, **options)
+            table.write(kinds[0], out.buffer)
         elif text_column:
             raise InputError("--text-column needs a table", "Name one with --input")
         else:

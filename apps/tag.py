@@ -66,13 +66,13 @@ def predict(
         path = None if text else streams.input
         if path and (columns or extension(path) in {".tsv", *CONLL_EXTENSIONS}):
             file = read_token_file(path, streams.encoding)
-            results = tagger.tag(file.column(file.token_column))
+            results = tagger.stream(file.column(file.token_column))
             if chosen in (None, "conllu" if file.is_conllu else "conll"):
                 out.writelines(writing.rewritten(file, results, tagger, tag_column))
             else:
                 write(results)
         elif path and extension(path) in JSON_LINES:
-            write(tagger.tag(read_untagged(path, streams.encoding)))
+            write(tagger.stream(read_untagged(path, streams.encoding)))
         else:
             for lines in streams.chunks(text):
                 write(tagger.tag(map(str.split, lines) if pretokenized else lines))

@@ -15,17 +15,17 @@ import rnn_nlp
 from benchmarks.measure import median_seconds, run_json, run_parts
 
 CELLS = ("elman", "lstm", "gru", "cifg", "mamba", "liquid")
-MINUTES = 1
+MINUTES = 0.5
 
 
 def compared(cell: str, data: Path, work: Path) -> dict[str, Any]:
-    jobs = {
+    jobs: dict[str, tuple[Any, ...]] = {
         "lm": ("ptb/{}.txt.gz", "--pretokenized", "--width", 192, "--layers", 1),
         "tag": ("ewt_pos/{}.conllu.gz", "--width", 96, "--layers", 1),
     }
     report = {}
     for task, (name, *flags) in jobs.items():
-        files = [data / str(name).format("train"), "--valid", data / str(name).format("valid")]
+        files = [data / name.format("train"), "--valid", data / name.format("valid")]
         flags += ["--cell", cell, "--minutes", MINUTES, "--out", work / task, "--json"]
         info = run_json(f"apps.{task}", "train", *files, *flags)
         report[task] = {

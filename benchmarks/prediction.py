@@ -6,7 +6,7 @@ python -m benchmarks.prediction --data DIR [PART...]
 import functools
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -97,13 +97,14 @@ def verb(name: str, data: Path, work: Path) -> dict[str, Any]:
 def beside(
     items: Sequence[Any],
     quality: Callable[[Sequence[Any]], float],
-    contestants: dict[str, Callable[[Sequence[Any]], Sequence[Any]] | None],
+    contestants: Mapping[str, Callable[[Any], Sequence[Any]] | None],
     work: Path,
 ) -> dict[str, Any]:
     """Each one's quality and items a second. None stands for a peer in a process of its own."""
     (work / "items.json").write_text(json.dumps(items))
     report = {}
     for name, call in contestants.items():
+        found: dict[str, Any]
         if call:
             found = {
                 "answers": call(items),

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from benchmarks.measure import run_json
 
 # Each corpus, precision and contestant, with its budgets in seconds.
-RUNS = {
+RUNS: dict[tuple[str, str], dict[str, tuple[int, ...]]] = {
     ("ptb", "bfloat16"): {"rnn_nlp": (15, 60, 150), "PyTorch": (60, 300), "Keras": (300,)},
     ("multi30k", "bfloat16"): {"rnn_nlp": (60, 150), "PyTorch": (60, 300)},
     ("ptb", "float32"): {"rnn_nlp": (60,), "PyTorch": (60,)},

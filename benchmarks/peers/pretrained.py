@@ -50,7 +50,8 @@ def distilbert() -> Peer:
 
     @torch.inference_mode()
     def classify(texts: list[str]) -> list[str]:
-        order, found = sorted(range(len(texts)), key=lambda at: len(texts[at])), {}
+        order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
+        found: dict[int, int] = {}
         for start in range(0, len(order), 32):
             rows = order[start : start + 32]
             inputs = tokenizer([texts[at] for at in rows], padding=True, return_tensors="pt")

@@ -5,10 +5,12 @@ import gzip
 import io
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.data.text import extension
 from rnn_nlp.errors import InputError
 
@@ -20,14 +22,15 @@ def written(path: Path, *, as_cells: bool) -> Iterator[TextIO]:
         if not as_cells or extension(path) not in (".csv", ".xlsx"):
             yield file
             return
-        from rnn_nlp.data.table_writing import with_columns
+        from rnn_nlp.data.table_writing import write_with_columns
         from rnn_nlp.data.tables import Table
 
-        yield (text := io.StringIO())
-        lines = text.getvalue().split("\n")[:-1]
-        rows = [(at, line.split("\t")) for at, line in enumerate(lines, 1)]
-        nothing = dict.fromkeys(range(1, len(rows) + 1), ())
-        file.buffer.write(with_columns(Table("", "lines", rows), [], nothing, extension(path)))
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as text:
+            yield text
+            text.seek(0)
+            rows = Spool((at, line[:-1].split("\t")) for at, line in enumerate(text, 1))
+        table = Table("", "lines", rows)
+        write_with_columns(table, [], (() for _ in table.body()), extension(path), file.buffer)
 
 
 @contextlib.contextmanager

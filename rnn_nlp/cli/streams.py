@@ -12,12 +12,12 @@ from typing import TextIO
 from cyclopts import Parameter
 
 from rnn_nlp.cli.output import require_not_an_input, written
+from rnn_nlp.data.corpus import portions
 from rnn_nlp.data.text import extension, read_lines, stream_lines
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 
 _LINES_AT_ONCE = 4096
-_CHARACTERS_AT_ONCE = 1_000_000
 
 
 @Parameter(name="*")
@@ -45,7 +45,7 @@ class Streams:
         if texts:
             yield list(texts)
         elif self.input:
-            yield from _portions(_lines_of(self.input, self.encoding))
+            yield from portions(_lines_of(self.input, self.encoding))
         elif sys.stdin is None:
             raise InputError("there is no text", "Give some, or --input FILE")
         elif sys.stdin.isatty():
@@ -79,18 +79,6 @@ def _lines_of(path: Path, encoding: str | None) -> Iterator[str]:
     return (" ".join(cells[column].splitlines()) for _, cells in table.body())
 
 
-def _portions(lines: Iterator[str]) -> Iterator[list[str]]:
-    portion, size = [], 0
-    for line in lines:
-        portion.append(line)
-        size += len(line)
-        if len(portion) == _LINES_AT_ONCE or size > _CHARACTERS_AT_ONCE:
-            yield portion
-            portion, size = [], 0
-    if portion:
-        yield portion
-
-
 def _prompted() -> Iterator[list[str]]:
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 (gives input() line editing where the platform has it)
@@ -119,7 +107,7 @@ def _as_they_come(encoding: str | None) -> Iterator[list[str]]:
     while True:
         items = [waiting.get()]
         items += [waiting.get() for _ in range(waiting.qsize())]
-        yield from _portions(item for item in items if isinstance(item, str))
+        yield from portions(item for item in items if isinstance(item, str))
         if isinstance(items[-1], Exception):
             raise items[-1]
         if items[-1] is None:

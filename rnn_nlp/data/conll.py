@@ -1,13 +1,15 @@
 """Files with a token on each line: CoNLL columns, CoNLL-U, and the same in a spreadsheet."""
 
+import heapq
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rnn_nlp.data.delimited import Row
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.data.tables import HEADER_REACH, Table, read_tables
 from rnn_nlp.data.text import all_lines, extension
 from rnn_nlp.errors import InputError
@@ -30,12 +32,12 @@ class TokenFile:
 
     table: Table
     separator: str
-    sentences: list[list[Row]]
+    sentences: Sequence[list[Row]]
     is_conllu: bool
     token_column: int
 
-    def column(self, column: int) -> list[list[str]]:
-        return [[cells[column].strip() for _, cells in rows] for rows in self.sentences]
+    def column(self, column: int) -> Iterator[list[str]]:
+        return ([cells[column].strip() for _, cells in rows] for rows in self.sentences)
 
     def width(self) -> int:
         return len(self.sentences[0][0][1])
@@ -66,21 +68,23 @@ class TokenFile:
 
 def read_token_file(path: Path, encoding: str | None) -> TokenFile:
     table, separator = _cells(path, encoding)
-    rows = [row for row in table.rows if not _COMMENT.match(separator.join(row[1]))]
+    rows: Sequence[Row] = Spool(
+        row
+        for row in table.rows
+        if row[1][0][:1] != "#" or not _COMMENT.match(separator.join(row[1]))
+    )
     widths = Counter(len(cells) for _, cells in rows if not cells[0].startswith("#"))
     width = max(
         widths, key=lambda size: (widths[size], size), default=len(rows[0][1]) if rows else 0
     )
     is_conllu = width == len(CONLLU_COLUMNS) and any(c[0] == "1" for _, c in rows[:HEADER_REACH])
     # In plain columns, `#` may be a token. It is one if its line has as many cells as the others.
-    rows = [
-        r for r in rows if not r[1][0].startswith("#") or (len(r[1]) == width and not is_conllu)
-    ]
-
-    rows = rows[_top_rows(table, rows, width) :]
+    kept = (r for r in rows if r[1][0][:1] != "#" or (len(r[1]) == width and not is_conllu))
+    top = list(itertools.islice(kept, HEADER_REACH))
+    body = itertools.chain(top[_top_rows(table, top, width) :], kept)
     if is_conllu:
         table.header, table.format = CONLLU_COLUMNS, "CoNLL-U"
-    sentences = list(_sentences(table, rows, width, is_conllu))
+    sentences = Spool(_sentences(table, body, width, is_conllu))
     if not sentences:
         raise InputError("there are no tokens here", "Put a token and its tag on each line", path)
     return TokenFile(table, separator, sentences, is_conllu, _token_column(table, sentences))
@@ -91,10 +95,10 @@ def _cells(path: Path, encoding: str | None) -> tuple[Table, str]:
         table = next(read_tables([str(path)], encoding))
         return table, "\t"
     lines = all_lines(path, encoding)
-    filled = [line for line in lines if line.strip() and not line.startswith("#")]
-    separator = "\t" if 2 * sum("\t" in line.strip() for line in filled) > len(filled) else " "
+    has_tab = Counter("\t" in line.strip() for line in lines if line.strip() and line[0] != "#")
+    separator = "\t" if has_tab[True] > has_tab[False] else " "
     split = re.compile("\t+" if separator == "\t" else "[ \t]+").split
-    rows = [(at, split(line.strip(" \t"))) for at, line in enumerate(lines, 1)]
+    rows = Spool((at, split(line.strip(" \t"))) for at, line in enumerate(lines, 1))
     return Table(str(path), "columns", rows, separator=separator), separator
 
 
@@ -115,14 +119,14 @@ def _top_rows(table: Table, rows: Sequence[Row], width: int) -> int:
 
 
 def _sentences(
-    table: Table, rows: Sequence[Row], width: int, is_conllu: bool
+    table: Table, rows: Iterable[Row], width: int, is_conllu: bool
 ) -> Iterator[list[Row]]:
     titles = [title.casefold() for title in table.header or ()]
     group = next((at for at, title in enumerate(titles) if title.startswith("sent")), None)
     sentence: list[Row] = []
-    blanks = {number for number, _ in table.every_row} - {number for number, _ in table.rows}
+    blanks: Iterator[Row] = ((n, []) for n, cells in table.every_row if not "".join(cells).strip())
     name = ""
-    for number, cells in sorted([*rows, *((number, []) for number in blanks)]):
+    for number, cells in heapq.merge(rows, blanks):
         is_marker = bool(cells) and cells[0].upper() == "-DOCSTART-"
         table.skipped["-DOCSTART- marker"] += is_marker
         if cells and not is_marker:

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 Example = TypeVar("Example")
+Text = TypeVar("Text", bound=Sized)
 
 _RUN_LENGTH = 16
 
@@ -43,6 +44,9 @@ class Mapped(Sequence[Example]):
     def __len__(self) -> int:
         return len(self._keys)
 
+    def __iter__(self) -> Iterator[Example]:
+        return map(self._function, self._keys)
+
     def __getitem__(self, index: Any) -> Any:
         keys = self._keys[index]
         return Mapped(self._function, keys) if isinstance(index, slice) else self._function(keys)
@@ -63,6 +67,19 @@ def thinned(examples: Sequence[Example], share: float) -> Sequence[Example]:
     """About this share of the examples, in runs of neighbours spread evenly over all."""
     runs = np.arange(len(examples)) // _RUN_LENGTH
     return Mapped(examples.__getitem__, np.flatnonzero(runs * min(share, 1) % 1 < share))
+
+
+def portions(texts: Iterable[Text], most: int = 400_000) -> Iterator[list[Text]]:
+    """Runs of neighbours whose lengths add up to about `most`, so that memory stays flat."""
+    portion, size = [], 0
+    for text in texts:
+        portion.append(text)
+        size += len(text) + 16
+        if size >= most:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
 
 
 def first_characters(texts: Iterable[str], count: int) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.data.text import LONGEST_LINE, extension
 from rnn_nlp.errors import InputError
 
@@ -19,7 +20,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?![^\t\n])')
 
 
-def split_rows(lines: Sequence[str], path: Path) -> tuple[str, list[Row]]:
+def split_rows(lines: Sequence[str], path: Path) -> tuple[str, Sequence[Row]]:
     """The separator and the rows."""
     skipped = 0
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):
@@ -27,20 +28,38 @@ def split_rows(lines: Sequence[str], path: Path) -> tuple[str, list[Row]]:
     else:
         separator = _find_separator(lines, path)
     # In a plain TSV file a quote is text. It only quotes if every quote in the file does.
-    if separator == "\t" and '"' in _QUOTED_CELL.sub("", "\n".join(lines)):
-        return separator, [(at, line.split("\t")) for at, line in enumerate(lines, skipped + 1)]
-    rows: list[Row] = []
+    if separator == "\t" and not _only_quotes_cells(lines):
+        numbered = enumerate(lines, skipped + 1)
+        return separator, Spool((at, line.split("\t")) for at, line in numbered)
+    return separator, Spool(_quoted_rows(lines, separator, skipped, path))
+
+
+def _only_quotes_cells(lines: Sequence[str]) -> bool:
+    # The lines from one with a quote up to the one that makes the quotes even.
+    pending: list[str] = []
+    quotes = 0
+    for line in lines:
+        if pending or '"' in line:
+            pending.append(line)
+            quotes += line.count('"')
+            if quotes % 2 == 0:
+                if '"' in _QUOTED_CELL.sub("", "\n".join(pending)):
+                    return False
+                pending = []
+    return not pending
+
+
+def _quoted_rows(lines: Sequence[str], separator: str, skipped: int, path: Path) -> Iterator[Row]:
     number = skipped + 1
     try:
         for last_line, cells in _parse(lines, separator, strict=True):
-            rows.append((number, cells))
+            yield number, cells
             number = skipped + last_line + 1
     except csv.Error as error:
         remedy = 'Put the whole cell in quotes, and double each quote inside it ("")'
         raise InputError(
             f"a quote is not closed properly ({error})", remedy, path, number
         ) from None
-    return separator, rows
 
 
 def _parse(lines: Sequence[str], separator: str, *, strict: bool) -> Iterator[Row]:

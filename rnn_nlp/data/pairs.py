@@ -29,7 +29,7 @@ def read_aligned(
     pairs: list[Pair] = []
     corpus = Corpus(pairs)
     for source, target in zip(*files, strict=True):
-        left, right = all_lines(source, encoding), all_lines(target, encoding)
+        left, right = (list(all_lines(path, encoding)) for path in (source, target))
         longer = max(left, right, key=len)
         while len(left) != len(right) and not longer[-1].strip():
             longer.pop()

@@ -1,14 +1,11 @@
 """Running text of any size, as short passages that stay on disk."""
 
-import array
-import tempfile
-import threading
-import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rnn_nlp.data import tfds
-from rnn_nlp.data.corpus import Corpus, Mapped
+from rnn_nlp.data.corpus import Corpus
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.data.text import find_files, read_lines
 from rnn_nlp.errors import InputError
 
@@ -24,21 +21,26 @@ def read_passages(
 
     `as_messages` makes each line that is not blank a passage of its own.
     """
-    spool = _Spool()
     corpus: Corpus[str] = Corpus([])
-    for name, lines in _documents(sources, encoding):
-        first, line_count, has_text = len(spool), 0, False
-        ended = (f"{line}\n" for line in lines)
-        for passage in _messages(ended, corpus.skipped) if as_messages else as_passages(ended):
-            spool.append(passage)
-            line_count += passage.count("\n")
-            has_text = has_text or not passage.isspace()
-        if has_text:
-            corpus.files[name] = f"{line_count:,} lines"
-        else:
-            spool.truncate(first)
-            corpus.skipped["empty file"] += 1
-    corpus.examples = Mapped(spool.read, range(len(spool)))
+
+    def passages() -> Iterator[str]:
+        for name, lines in _documents(sources, encoding):
+            ended = (f"{line}\n" for line in lines)
+            # Blank passages wait until the file is known to hold more than those.
+            line_count, held = 0, list[str]()
+            for passage in _messages(ended, corpus.skipped) if as_messages else as_passages(ended):
+                line_count += passage.count("\n")
+                held.append(passage)
+                if not passage.isspace() or name in corpus.files:
+                    corpus.files[name] = ""
+                    yield from held
+                    held = []
+            if name in corpus.files:
+                corpus.files[name] = f"{line_count:,} lines"
+            else:
+                corpus.skipped["empty file"] += 1
+
+    corpus.examples = Spool(passages(), block=1)
     return corpus
 
 
@@ -86,28 +88,3 @@ def _text_of(record: dict[str, object], source: str) -> str:
             f"none of {', '.join(record)} is its text", "Choose a set of texts", source
         )
     return text
-
-
-class _Spool:
-    """Strings in a temporary file, which vanishes with the object."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by the finalizer)
-        weakref.finalize(self, self._file.close)
-        self._ends = array.array("q", [0])
-        self._lock = threading.Lock()
-
-    def __len__(self) -> int:
-        return len(self._ends) - 1
-
-    def append(self, text: str) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(text.encode()))
-
-    def truncate(self, count: int) -> None:
-        del self._ends[count + 1 :]
-        self._file.seek(self._ends[-1])
-
-    def read(self, index: int) -> str:
-        with self._lock:
-            self._file.seek(self._ends[index])
-            return self._file.read(self._ends[index + 1] - self._ends[index]).decode()

@@ -1,40 +1,44 @@
 """A table written back with new columns, in such a way that no text becomes a formula."""
 
+import codecs
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rnn_nlp.data.tables import JSON_LINES, Table
 
-# For each row's number, its new cells.
-Added = Mapping[int, Sequence[str | float | None]]
+Cells = Sequence[str | float | None]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)*|[.,]\d+)([eE][-+]?\d+)?%?\s*")
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|\t")
 
 
-def with_columns(table: Table, titles: Sequence[str], added: Added, kind: str) -> bytes:
-    """The file's content. `kind` is the extension of the format to write."""
+def write_with_columns(
+    table: Table, titles: Sequence[str], added: Iterable[Cells], kind: str, out: IO[bytes]
+) -> None:
+    """`added` has the new cells of each row of the body. `kind` is the format's extension."""
     titles = [_unused(title, table.header or ()) for title in titles]
     if kind == ".xlsx":
-        return _workbook(table, titles, added)
+        # A zip file is written with seeks, which a pipe or gzip would refuse.
+        _workbook(table, titles, added).save(content := io.BytesIO())
+        out.write(content.getbuffer())
+        return
     if kind in JSON_LINES:
-        return "".join(_json_lines(table, titles, added)).encode()
+        out.writelines(map(str.encode, _json_lines(table, titles, added)))
+        return
     separator = "\t" if kind == ".tsv" else table.separator or ","
     if kind == ".csv" and separator == "\t" and not table.name.lower().endswith(".csv"):
         separator = ","
-    rows = list(_rows(table, titles, added))
-    numeric = _numeric_columns([cells for number, cells in rows if number in added])
-    text = io.StringIO()
+    worded = _columns_with_words(table)
+    text = codecs.getwriter("utf-8-sig" if table.has_mark else "utf-8")(out)
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-        [_inert(cell, at in numeric, separator) for at, cell in enumerate(cells)]
-        for number, cells in rows
+        [_inert(cell, at not in worded, separator) for at, cell in enumerate(cells)]
+        for cells in _rows(table, titles, added)
     )
-    return text.getvalue().encode("utf-8-sig" if table.has_mark else "utf-8")
 
 
 def _unused(title: str, taken: Sequence[str]) -> str:
@@ -44,25 +48,31 @@ def _unused(title: str, taken: Sequence[str]) -> str:
 
 
 def _width(table: Table) -> int:
-    return max([len(table.header or ()), *(len(cells) for _, cells in table.rows)])
+    return max(len(table.header or ()), max((len(cells) for _, cells in table.rows), default=0))
 
 
-def _rows(table: Table, titles: Sequence[str], added: Added) -> Iterator[tuple[int, list[Any]]]:
+def _rows(table: Table, titles: Sequence[str], added: Iterable[Cells]) -> Iterator[Cells]:
     """Every row that was read, with the titles above the header and the blank ones."""
-    width = _width(table)
+    width, body = _width(table), table.body()
+
+    def extended(cells: list[str], new: Cells) -> Cells:
+        return [*cells[:width], *[""] * (width - len(cells)), *new] if new else cells
+
     if table.header and table.header_number is None:
-        yield 0, [*table.header, *titles]
-    for number, cells in table.every_row:
-        new = titles if number == table.header_number else added.get(number, ())
-        yield number, [*cells, *[""] * (width - len(cells)), *new] if new else list(cells)
+        yield [*table.header, *titles]
+    for number, cells in table.every_row[: len(table.every_row) - len(body)]:
+        yield extended(cells, titles if number == table.header_number else ())
+    for (_, cells), new in zip(body, added, strict=True):
+        yield extended(cells, new)
 
 
-def _numeric_columns(rows: Sequence[Sequence[Any]]) -> set[int]:
-    return {
-        at
-        for at, cells in enumerate(zip(*rows, strict=False))
-        if all(not isinstance(cell, str) or not cell or _NUMBER.fullmatch(cell) for cell in cells)
-    }
+def _columns_with_words(table: Table) -> set[int]:
+    found: set[int] = set()
+    for _, cells in table.rows:
+        for at, cell in enumerate(cells):
+            if at not in found and cell and not _NUMBER.fullmatch(cell):
+                found.add(at)
+    return found
 
 
 def _inert(cell: str | float | None, is_numeric: bool, separator: str) -> str:
@@ -77,20 +87,19 @@ def _inert(cell: str | float | None, is_numeric: bool, separator: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not is_number else cell
 
 
-def _json_lines(table: Table, titles: Sequence[str], added: Added) -> Iterator[str]:
+def _json_lines(table: Table, titles: Sequence[str], added: Iterable[Cells]) -> Iterator[str]:
     names = [
         *(table.header or ()),
         *map(str, range(len(table.header or ()) + 1, _width(table) + 1)),
     ]
-    first = table.header_number or 0
-    for number, cells in table.every_row:
-        if number > first:
-            record = table.records.get(number, dict(zip(names, cells, strict=False)))
-            new = dict(zip(titles, added.get(number, ()), strict=False))
-            yield json.dumps(record | new, ensure_ascii=False) + "\n"
+    for (number, cells), new in zip(table.body(), added, strict=True):
+        record = (
+            table.records[number - 1] if table.records else dict(zip(names, cells, strict=False))
+        )
+        yield json.dumps(record | dict(zip(titles, new, strict=True)), ensure_ascii=False) + "\n"
 
 
-def _workbook(table: Table, titles: Sequence[str], added: Added) -> bytes:
+def _workbook(table: Table, titles: Sequence[str], added: Iterable[Cells]) -> Any:
     """A workbook that was read keeps its other sheets, its types and its formatting."""
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -105,14 +114,13 @@ def _workbook(table: Table, titles: Sequence[str], added: Added) -> bytes:
     if table.sheet:
         workbook = openpyxl.load_workbook(Path(table.name))
         sheet, column = workbook[table.sheet], _width(table) + 1
-        for number, cells in [(table.header_number, titles), *added.items()]:
-            if number:
-                put(number, column, cells)
+        if table.header_number:
+            put(table.header_number, column, titles)
+        for (number, _), new in zip(table.body(), added, strict=True):
+            put(number, column, new)
     else:
         workbook = openpyxl.Workbook()
         sheet = workbook.active
-        for at, (_, cells) in enumerate(_rows(table, titles, added), 1):
+        for at, cells in enumerate(_rows(table, titles, added), 1):
             put(at, 1, cells)
-    content = io.BytesIO()
-    workbook.save(content)
-    return content.getvalue()
+    return workbook

@@ -1,5 +1,6 @@
 """Tables of any format as rows of text."""
 
+import bisect
 import codecs
 import contextlib
 import io
@@ -15,6 +16,7 @@ from typing import Any
 
 from rnn_nlp.data import delimited, tfds
 from rnn_nlp.data.delimited import Row
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.data.text import MOST_BYTES, all_lines, extension, find_files
 from rnn_nlp.errors import InputError
 
@@ -31,7 +33,7 @@ class Table:
 
     name: str
     format: str
-    rows: list[Row]
+    rows: Sequence[Row]
     header: list[str] | None = None
     skipped: Counter[str] = field(default_factory=Counter)
     # What it takes to write the table back as it was.
@@ -39,11 +41,11 @@ class Table:
     separator: str | None = None
     has_mark: bool = False
     sheet: str | None = None
-    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    records: Sequence[dict[str, Any]] = ()
 
     def __post_init__(self) -> None:
         self.every_row = self.rows
-        filled = [row for row in self.rows if any(map(str.strip, row[1]))]
+        filled = Spool(row for row in self.rows if "".join(row[1]).strip())
         self.skipped["blank"] += len(self.rows) - len(filled)
         self.rows = filled
 
@@ -54,13 +56,13 @@ class Table:
     def take_header(self, at: int) -> None:
         """Make row `at` the header; what stands above it is a title."""
         self.drop_titles(at)
-        self.header_number, cells = self.rows.pop(0)
+        (self.header_number, cells), self.rows = self.rows[0], self.rows[1:]
         self.header = [cell.strip() for cell in cells]
 
-    def body(self) -> list[Row]:
+    def body(self) -> Sequence[Row]:
         """The rows below the header and any titles, the blank ones included."""
-        first = (self.header_number or 0) + 1 if self.header else self.rows[0][0]
-        return [row for row in self.every_row if row[0] >= first]
+        first = (self.header_number or 0) + 1 if self.header or not self.rows else self.rows[0][0]
+        return self.every_row[bisect.bisect_left(self.every_row, first, key=lambda row: row[0]) :]
 
     def title(self, column: int) -> str:
         """How a message names the column."""
@@ -99,7 +101,7 @@ def read_tables(sources: Sequence[str], encoding: str | None) -> Iterator[Table]
     """A table for each file, each file of a folder, and each `tfds:` name."""
     for source in sources:
         if source.startswith(tfds.PREFIX):
-            yield _from_records(source, "TFDS", list(enumerate(tfds.read_records(source), 1)))
+            yield _from_records(source, "TFDS", Spool(tfds.read_records(source)))
         else:
             for path in find_files([source], TABLE_EXTENSIONS):
                 yield _read_file(path, encoding)
@@ -110,7 +112,7 @@ def _read_file(path: Path, encoding: str | None) -> Table:
         return _read_workbook(path)
     lines = all_lines(path, encoding)
     if extension(path) in JSON_LINES:
-        return _from_records(str(path), "JSON Lines", json_records(lines, path))
+        return _from_records(str(path), "JSON Lines", Spool(json_records(lines, path)))
     separator, rows = delimited.split_rows(lines, path)
     form = f"split at {delimited.SEPARATORS.get(separator, separator)}"
     # Excel needs the byte-order mark to read UTF-8, so a table that had one keeps it.
@@ -119,12 +121,11 @@ def _read_file(path: Path, encoding: str | None) -> Table:
     return Table(str(path), form, rows, separator=separator, has_mark=has_mark)
 
 
-def json_records(lines: list[str], path: Path) -> list[tuple[int, dict[str, Any]]]:
-    """Each line's object with its number, or those of a file that is one array."""
+def json_records(lines: Sequence[str], path: Path) -> Iterator[dict[str, Any]]:
+    """Each line's object, which is empty for a blank one; or those of a file that is one array."""
     if next(filter(str.strip, lines), "").lstrip().startswith("["):
         with contextlib.suppress(ValueError, RecursionError):
             lines = list(map(json.dumps, json.loads("\n".join(lines))))
-    records = []
     for number, line in enumerate(lines, 1):
         try:
             record = json.loads(line) if line.strip() else {}
@@ -134,18 +135,17 @@ def json_records(lines: list[str], path: Path) -> list[tuple[int, dict[str, Any]
         except (ValueError, RecursionError) as error:
             cause = f"this line is not a JSON object ({error})"
             raise InputError(cause, "Write one {...} on each line", path, number) from None
-        records.append((number, record))
-    return records
+        yield record
 
 
-def _from_records(name: str, form: str, records: list[tuple[int, dict[str, Any]]]) -> Table:
-    flat = [(number, dict(_leaves(record))) for number, record in records]
+def _from_records(name: str, form: str, records: Sequence[dict[str, Any]]) -> Table:
+    flat = Spool(dict(_leaves(record)) for record in records)
     # The fullest record sets the order, which a first record without some key would upset.
-    fullest_first = sorted((record for _, record in flat), key=len, reverse=True)
+    fullest_first = sorted(dict.fromkeys(map(tuple, flat)), key=len, reverse=True)
     header = list(dict.fromkeys(itertools.chain.from_iterable(fullest_first)))
     _require_few_cells(len(flat), len(header), name)
-    rows = [(number, [_as_text(record.get(key)) for key in header]) for number, record in flat]
-    return Table(name, form, rows, header, records=dict(records))
+    cells = ([_as_text(record.get(key)) for key in header] for record in flat)
+    return Table(name, form, Spool(enumerate(cells, 1)), header, records=records)
 
 
 def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -47,7 +47,7 @@ def read_tagged(sources: Sequence[str], encoding: str | None, column: str | None
         for path in find_files([source], CONLL_EXTENSIONS | TABLE_EXTENSIONS):
             if extension(path) in JSON_LINES:
                 corpus.files[str(path)] = "JSON Lines"
-                records = json_records(all_lines(path, encoding), path)
+                records = enumerate(json_records(all_lines(path, encoding), path), 1)
                 found += _from_records(records, str(path), column, corpus)
             else:
                 found += _from_columns(path, encoding, column, corpus)
@@ -57,9 +57,11 @@ def read_tagged(sources: Sequence[str], encoding: str | None, column: str | None
 
 def read_untagged(path: Path, encoding: str | None) -> Iterator[str | list[str]]:
     """Each JSON record's text, or else its tokens."""
-    for number, record in json_records(all_lines(path, encoding), path):
+    for number, record in enumerate(json_records(all_lines(path, encoding), path), 1):
         record = {key.strip().casefold(): value for key, value in record.items()}
         found = _text_of(record) or record.get("tokens") or ""
+        if not isinstance(found, str | list):
+            raise InputError("this record's text is no string", "Put it in quotes", path, number)
         if record and not found and not {"text", "tokens"} & record.keys():
             raise InputError("this record has no text", 'Put it under "text"', path, number)
         yield found

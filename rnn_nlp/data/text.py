@@ -6,15 +6,16 @@ import gzip
 import io
 import itertools
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from rnn_nlp.data.spool import Spool
 from rnn_nlp.errors import InputError
 
 LONGEST_LINE = 100_000_000
 MOST_UNPACKED_BYTES = 4_000_000_000
-# Of a file that is held in memory.
+# Of a table, whose examples training holds in memory.
 MOST_BYTES, MOST_LINES = 1_000_000_000, 20_000_000
 _BEST_GZIP_RATIO = 1032
 
@@ -56,10 +57,10 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
         yield from stream_lines(file, path, encoding)
 
 
-def all_lines(path: Path, encoding: str | None) -> list[str]:
-    """For a format that is read whole."""
+def all_lines(path: Path, encoding: str | None) -> Sequence[str]:
+    """For a format that is looked at as a whole before any of it is used."""
     if not _exceeds(path, MOST_BYTES, MOST_LINES):
-        lines = list(itertools.islice(read_lines(path, encoding), MOST_LINES + 1))
+        lines = Spool(itertools.islice(read_lines(path, encoding), MOST_LINES + 1))
         if len(lines) <= MOST_LINES:
             return lines
     cause = f"this holds more than {MOST_BYTES:,} bytes or {MOST_LINES:,} lines"

@@ -92,7 +92,7 @@ def _is_headed(cells: Sequence[str]) -> bool:
 def _columns(table: Table) -> list[list[str]]:
     # An even sample, since the rows may be sorted by label.
     step = len(table.rows) // _SAMPLE + 1
-    sample = [cells for _, cells in table.rows[:10] + table.rows[10::step]]
+    sample = [cells for _, cells in (*table.rows[:10], *table.rows[10::step])]
     width = max(len(table.header or ()), *map(len, sample))
     return [[row[at].strip() if at < len(row) else "" for row in sample] for at in range(width)]
 

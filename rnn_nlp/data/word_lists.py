@@ -20,6 +20,7 @@ _COUNT_FIRST = re.compile(r'(?P<count>\d{1,18}) ?[ ,;|] ?"?(?P<entry>\D.*?)"?')
 
 def read_word_list(path: Path, encoding: str | None) -> dict[str, float]:
     """Each entry's count, which is 1 where none is given."""
+    lines: Sequence[str]
     if extension(path) == ".xlsx":
         lines = ["\t".join(cells) for _, cells in next(read_tables([str(path)], None)).every_row]
     else:

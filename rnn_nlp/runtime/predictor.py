@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -11,8 +11,6 @@ from rnn_nlp.data.tokenizer import TOKENIZER_FILE, Tokenizer, load_tokenizer
 from rnn_nlp.errors import InputError
 from rnn_nlp.runtime.folder import GRAPH_FILE, ModelFolder, Scores
 from rnn_nlp.runtime.graph import Graph
-
-Item = TypeVar("Item", bound=Sized)
 
 
 class Predictor:
@@ -59,16 +57,6 @@ def read_tokenizer(folder: ModelFolder) -> Tokenizer:
     if len(tokenizer) != folder.manifest.settings.get("vocab"):
         raise folder.damaged(TOKENIZER_FILE, "it does not fit the settings")
     return tokenizer
-
-
-def in_portions(items: Sequence[Item], most: int = 400_000) -> Iterator[Sequence[Item]]:
-    """Runs of neighbours whose lengths add up to about `most`, so that memory stays flat."""
-    start = size = 0
-    for end, item in enumerate(items, 1):
-        size += len(item) + 8
-        if size >= most or end == len(items):
-            yield items[start:end]
-            start, size = end, 0
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rnn_nlp import InputError
 from rnn_nlp.data.labelled import read_labelled
 from rnn_nlp.data.pairs import read_pair_tables
-from rnn_nlp.data.table_writing import with_columns
+from rnn_nlp.data.table_writing import write_with_columns
 from rnn_nlp.data.tables import read_tables
 from rnn_nlp.data.tag_schemes import marks_spans, spans_of, tags_of
 from rnn_nlp.data.tagged import read_tagged
@@ -107,8 +107,9 @@ def pairs(path):
 def written_back(path):
     table = next(read_tables([str(path)], None))
     find_columns(table, None, None, needs_label=False)
-    added = {number: ["=1"] for number, _ in table.body()}
-    text = with_columns(table, ["new"], added, ".tsv").decode("utf-8-sig")
+    added = [["=1"]] * len(table.body())
+    write_with_columns(table, ["new"], added, ".tsv", out := io.BytesIO())
+    text = out.getvalue().decode("utf-8-sig")
     rows = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t"))
     assert [row[-1:] for row in rows[-len(added) :]] == [["'=1"]] * len(added)
 

@@ -1,5 +1,6 @@
 """Writing on from a prompt, token by token."""
 
+import bisect
 import codecs
 from collections.abc import Iterator, Sequence
 
@@ -48,6 +49,8 @@ class Generator:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._pieces = [tokenizer.piece(token) for token in range(len(tokenizer))]
+        self._order = np.array(sorted(range(len(tokenizer)), key=self._pieces.__getitem__))
+        self._sorted = sorted(self._pieces)
         # Neither special tokens, nor bytes that would steer a terminal.
         self._banned = np.array(
             [
@@ -111,13 +114,18 @@ class Generator:
             if at >= first:
                 following = outputs["probabilities"][0].astype(float) + 1e-30
                 rest = b"".join(self._pieces[later] for later in ids[at:])
-                covering = [t for t, piece in enumerate(self._pieces) if piece.startswith(rest)]
-                covering = [t for t in covering if reach * following[t] > chances[t]]
+                covering = self._starting_with(rest)
+                covering = covering[reach * following[covering] > chances[covering]]
                 chances[covering], typed[covering] = reach * following[covering], len(rest)
                 states[len(rest)] = state
                 reach *= following[ids[at]] if at < len(ids) else 1
         chances[self._banned] = 0
         return chances / chances.sum(), states, typed
+
+    def _starting_with(self, start: bytes) -> np.ndarray:
+        first = bisect.bisect_left(self._sorted, start)
+        end = bisect.bisect_right(self._sorted, start, key=lambda piece: piece[: len(start)])
+        return self._order[first:end]
 
     def _start_of_last_word(self, ids: list[int]) -> int:
         """Where the tokens begin that may be replaced; past the end if none may."""

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from rnn_nlp.data.batching import pad
+from rnn_nlp.data.corpus import portions
 from rnn_nlp.data.labelled import Labelled
 from rnn_nlp.data.labels import label_key, unknown_labels
 from rnn_nlp.errors import InputError
@@ -15,7 +16,7 @@ from rnn_nlp.messages import say
 from rnn_nlp.runtime.encoder import encode, like_lengths
 from rnn_nlp.runtime.folder import ModelFolder, Scores
 from rnn_nlp.runtime.graph import Session
-from rnn_nlp.runtime.predictor import Predictor, as_texts, in_portions, read_tokenizer
+from rnn_nlp.runtime.predictor import Predictor, as_texts, read_tokenizer
 from rnn_nlp.tasks.sentiment import metrics
 from rnn_nlp.tasks.sentiment.explanation import Reason, weighty_words
 from rnn_nlp.tasks.sentiment.ngrams import Ngrams
@@ -122,7 +123,7 @@ class Classifier(Predictor):
 
     def _logits(self, texts: Sequence[str]) -> np.ndarray:
         found = [np.zeros((0, len(self.labels)))]
-        for portion in in_portions(texts):
+        for portion in portions(texts):
             portion = list(map(plain, portion))
             network = self._network_logits(self.tokenizer.encode_all(portion))
             found.append(self.settings.scale * network + self.ngrams.evidence(portion))

@@ -1,11 +1,12 @@
 """Labelling a column of a table."""
 
-import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
-from rnn_nlp.data.table_writing import with_columns
+from rnn_nlp.data.corpus import portions
+from rnn_nlp.data.spool import Spool
+from rnn_nlp.data.table_writing import write_with_columns
 from rnn_nlp.data.tables import Table, read_tables
 from rnn_nlp.data.text_columns import find_columns
 from rnn_nlp.messages import say
@@ -18,14 +19,8 @@ class LabelledTable:
     """A table, and a result for each row below its header, the blank ones included."""
 
     def __init__(self, classifier: Classifier, table: Table, column: int, **options: Any) -> None:
-        self._table = table
-        rows = table.body()
-        self._numbers = [number for number, _ in rows]
-        self.texts = [cells[column] if column < len(cells) else "" for _, cells in rows]
-        self.results = classifier.classify(self.texts, **options)
-        blank = sum(result.label is None for result in self.results)
-        without = f"; {blank:,} have no text, and so no label" if blank else ""
-        say(f"Labelled column {table.title(column)} of {len(rows):,} rows{without}.")
+        self._classifier, self._table, self._column = classifier, table, column
+        self._options = options
 
     @classmethod
     def of_file(
@@ -37,21 +32,29 @@ class LabelledTable:
         **options: Any,
     ) -> Self:
         table = next(read_tables([str(path)], encoding))
-        return cls(
-            classifier, table, find_columns(table, column, None, needs_label=False)[0], **options
-        )
+        found, _ = find_columns(table, column, None, needs_label=False)
+        return cls(classifier, table, found, **options)
 
     @classmethod
-    def of_lines(cls, classifier: Classifier, chunks: Iterable[list[str]], **options: Any) -> Self:
-        rows = [(at, [line]) for at, line in enumerate(itertools.chain.from_iterable(chunks), 1)]
+    def of_lines(cls, classifier: Classifier, lines: Iterable[str], **options: Any) -> Self:
+        rows = Spool((at, [line]) for at, line in enumerate(lines, 1))
         return cls(classifier, Table("the text", "lines", rows, ["text"]), 0, **options)
 
-    def content(self, kind: str) -> bytes:
+    def results(self) -> Iterator[tuple[str, Classification]]:
+        """Each row's text and result, as they are made."""
+        rows, at, blank = self._table.body(), self._column, 0
+        for texts in portions("".join(cells[at : at + 1]) for _, cells in rows):
+            results = self._classifier.classify(texts, **self._options)
+            blank += sum(result.label is None for result in results)
+            yield from zip(texts, results, strict=True)
+        without = f"; {blank:,} have no text, and so no label" if blank else ""
+        say(f"Labelled column {self._table.title(at)} of {len(rows):,} rows{without}.")
+
+    def write(self, kind: str, out: IO[bytes]) -> None:
         """The table with the new columns, in the format with this extension."""
-        rows = list(map(_cells, self.results))
-        titles = list(max(rows, key=len, default=()))
-        added = {n: list(map(row.get, titles)) for n, row in zip(self._numbers, rows, strict=True)}
-        return with_columns(self._table, titles, added, kind)
+        titles = list(_cells(*self._classifier.classify(["any text"], **self._options)))
+        added = (list(map(_cells(result).get, titles)) for _, result in self.results())
+        write_with_columns(self._table, titles, added, kind, out)
 
 
 def reasons(result: Classification) -> str:

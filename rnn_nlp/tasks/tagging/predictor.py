@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from rnn_nlp.data.corpus import portions
 from rnn_nlp.data.labels import unknown_labels
 from rnn_nlp.data.splitting import Offsets, Splitter, joined_tokens
 from rnn_nlp.data.tag_schemes import spans_of
@@ -14,7 +15,7 @@ from rnn_nlp.data.tagged import Tagged
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import say
 from rnn_nlp.runtime.folder import ModelFolder, Scores
-from rnn_nlp.runtime.predictor import Predictor, as_texts, in_portions
+from rnn_nlp.runtime.predictor import Predictor, as_texts
 from rnn_nlp.tasks.tagging import metrics
 from rnn_nlp.tasks.tagging.decoding import Decoder
 from rnn_nlp.tasks.tagging.features import Features
@@ -69,7 +70,11 @@ class Tagger(Predictor):
         listed = as_texts(texts) if isinstance(texts, str | bytes) else list(texts)
         if odd := [at for at, one in enumerate(listed) if not hasattr(one, "__len__")]:
             raise InputError(f"item {odd[0]} is not text", "Pass strings, or lists of them")
-        return [result for portion in in_portions(listed, 200_000) for result in self._tag(portion)]
+        return list(self.stream(listed))
+
+    def stream(self, texts: Iterable[str | Sequence[str]]) -> Iterator[Tagging]:
+        """The same results, made as they are asked for."""
+        return itertools.chain.from_iterable(map(self._tag, portions(texts, 200_000)))
 
     def evaluate(self, examples: Sequence[Tagged], ignore: Collection[str] = ()) -> Scores:
         """Accuracy by token; for spans, also their precision, recall and F1."""

@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rnn_nlp.data.conll import ENTITY, MISC, UPOS, XPOS, TokenFile
 from rnn_nlp.data.labels import unknown_labels
@@ -54,7 +54,7 @@ def as_conllu(result: Tagging, tagger: Tagger) -> str:
 
 
 def rewritten(
-    file: TokenFile, results: Sequence[Tagging], tagger: Tagger, name: str | None
+    file: TokenFile, results: Iterable[Tagging], tagger: Tagger, name: str | None
 ) -> Iterator[str]:
     """The file's lines. Only the column that the model predicts changes, or is added."""
     column = file.tag_column(name) if name else _predicted_column(file, tagger)
@@ -62,14 +62,15 @@ def rewritten(
         raise InputError("that column holds the tokens", "Choose another --tag-column")
     rows = itertools.chain.from_iterable(file.sentences)
     tags = itertools.chain.from_iterable(result.tags for result in results)
-    changed = {
-        number: _with_tag(cells, column, tag, file.is_conllu)
-        for (number, cells), tag in zip(rows, tags, strict=True)
-    }
-    if file.table.header_number and column == file.width():
-        changed[file.table.header_number] = [*(file.table.header or ()), "predicted"]
+    tagged = zip((number for number, _ in rows), tags, strict=True)
+    due, tag = next(tagged)
     for number, cells in file.table.every_row:
-        yield file.separator.join(changed.get(number, cells)).rstrip("\t") + "\n"
+        if number == due:
+            cells = _with_tag(cells, column, tag, file.is_conllu)
+            due, tag = next(tagged, (0, ""))
+        elif number == file.table.header_number and column == file.width():
+            cells = [*(file.table.header or ()), "predicted"]
+        yield file.separator.join(cells).rstrip("\t") + "\n"
 
 
 def _conllu_column(tagger: Tagger) -> int:
