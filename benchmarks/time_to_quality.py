@@ -71,7 +71,7 @@ def plot(results: dict[str, Any], path: Path) -> None:
         axes.set(title=corpus, xlabel="seconds of training", xlim=(0, 315))
         axes.set_ylabel(f"test {score.replace('_bleu', ' BLEU')} ({better} is better)")
         axes.margins(y=0.2)
-        axes.legend()
+        axes.legend(loc="lower left" if score == "perplexity" else "lower right")
     figure.savefig(path)
 
 

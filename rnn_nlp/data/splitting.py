@@ -72,6 +72,7 @@ class Splitter:
 
     def __init__(self, weights: dict[str, float]) -> None:
         self.weights = weights
+        self._cut_words = {name.rpartition(" ")[0] for name in weights if name[-1:].isdigit()}
         self._remembered = functools.lru_cache(100_000)(self._ends)
 
     def split(self, text: str) -> Offsets:
@@ -108,9 +109,13 @@ class Splitter:
     def _ends(self, chunk: str) -> list[int]:
         if not self.weights:
             return [token.end() for token in _TOKEN.finditer(chunk)]
+        # Most words have no weight for a cut inside them, which spares most of the work.
+        has_cuts = _word(chunk) in self._cut_words
+        if not has_cuts and chunk.isascii() and chunk.isalpha():
+            return [len(chunk)]
         cuts = [
             at
-            for at, lean, features in _places(chunk)
+            for at, lean, features in _places(chunk, in_words=has_cuts)
             if lean + sum(filter(None, map(self.weights.get, features))) > 0
         ]
         return [*cuts, len(chunk)]
@@ -134,17 +139,24 @@ def _chunks(texts: Iterable[tuple[str, Offsets]]) -> Iterator[tuple[str, set[int
             return
 
 
-def _places(chunk: str) -> Iterator[tuple[int, float, list[str]]]:
+def _word(chunk: str) -> str:
+    return "".join(map(_folded, chunk[:_LONGEST_REMEMBERED])).rstrip(".,!?")
+
+
+def _places(chunk: str, *, in_words: bool = True) -> Iterator[tuple[int, float, list[str]]]:
     """Each place where the chunk could be cut: the rule's leaning, and the place's features."""
     rule = {token.end() for token in _TOKEN.finditer(chunk)}
     text = "".join(map(_folded, f"   {chunk}   "))
     kinds = "".join(map(character_kind, f"   {chunk}   "))
-    word = text[3 : 3 + _LONGEST_REMEMBERED].rstrip(" .,!?")
-    for grapheme in itertools.islice(_GRAPHEME.finditer(chunk), 1, None):
-        at = grapheme.start()
-        if at not in rule and _LETTERS.match(chunk, at - 1):
+    word, is_ascii = _word(chunk), chunk.isascii()
+    starts = range(len(chunk)) if is_ascii else (one.start() for one in _GRAPHEME.finditer(chunk))
+    for at in itertools.islice(starts, 1, None):
+        if at not in rule and (
+            chunk[at - 1 : at + 1].isalpha() if is_ascii else _LETTERS.match(chunk, at - 1)
+        ):
             # Inside a word, only that very word can teach a cut, as in `cannot`.
-            yield at, -0.4, [f"{word} {at}"]
+            if in_words:
+                yield at, -0.4, [f"{word} {at}"]
             continue
         near, shape, is_cut = text[at : at + 6], kinds[at : at + 6], at in rule
         features = [f"{a}{b}{near[a:b]}" for a, b in _WINDOWS]

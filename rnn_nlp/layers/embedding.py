@@ -91,7 +91,9 @@ def _softmax_loss(
 
         def per_token(values: Tensor) -> Tensor:
             expected = ops.matmul(ops.transpose(probabilities), values)
-            return expected - ops.segment_sum(values, ids, ops.shape(table)[0])
+            # In float32: a sum in bfloat16 stops growing at 256 of a frequent token.
+            found = ops.segment_sum(ops.cast(values, "float32"), ids, ops.shape(table)[0])
+            return expected - ops.cast(found, expected.dtype)
 
         for_vectors = (ops.matmul(probabilities, table) - _rows(table, ids)) * scale
         return for_vectors, per_token(scaled), per_token(scale)[:, 0], None

@@ -127,3 +127,16 @@ def test_the_layers_train_with_fit_in_a_users_model_and_reload(tmp_path, dtype):
     assert_allclose(model(np.pad(tokens, [(0, 0), (0, 3)]))[:, :4], found, atol=0.1, rtol=0.02)
     model.save(tmp_path / "model.keras")
     assert_allclose(keras.saving.load_model(tmp_path / "model.keras")(tokens), found, atol=1e-5)
+
+
+def test_a_frequent_tokens_gradient_is_right_in_bfloat16():
+    layer = layers.TiedEmbedding(2, 2, dtype="mixed_bfloat16")
+    layer.build()
+
+    def total(values):
+        with keras.StatelessScope(list(zip(layer.weights, values, strict=True))):
+            losses = layer.cross_entropy(ops.ones((1000, 2), "bfloat16"), ops.zeros(1000, "int32"))
+        return ops.sum(losses), ()
+
+    _, bias = backend.with_gradients(total, [ops.zeros((2, 2)), ops.zeros(2)])[1]
+    assert_allclose(ops.cast(bias, "float32"), [-500, 500], rtol=0.02)
