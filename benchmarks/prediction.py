@@ -148,8 +148,9 @@ def sentiment_peers(data: Path, work: Path) -> dict[str, Any]:
 
 
 def tagging_peers(corpus: str, data: Path, work: Path) -> dict[str, Any]:
-    """Sentences of EWT, as given tokens. Its entities have no MISC."""
-    train, test = (read(next(data.glob(f"ewt_{corpus}/{name}.*"))) for name in ("train", "test"))
+    """Sentences of EWT, as given tokens. Its entities have no MISC, and no training split."""
+    test = read(next(data.glob(f"ewt_{corpus}/test.*")))
+    train = read(next(data.glob("ewt_pos/train.*" if corpus == "pos" else "conll2003/train.*")))
     tagger, crf = rnn_nlp.load(f"{corpus}_en"), classic.crfsuite(train, many_tags=False)
     right = [one.tags for one in test]
 

@@ -1,5 +1,6 @@
 """Beam search over a step function. With a beam of one it is greedy search."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,11 +20,19 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    step: Step, state: State, limits: np.ndarray, *, start_id: int, end_id: int, beam_size: int
+    step: Step,
+    state: State,
+    limits: np.ndarray,
+    *,
+    start_id: int,
+    end_id: int,
+    beam_size: int,
+    margin: float = math.inf,
 ) -> list[list[Hypothesis]]:
     """For each input, up to `beam_size` hypotheses of at most its limit in tokens, best first.
 
-    A finished hypothesis keeps its place in the beam, so the work shrinks as they finish.
+    A finished hypothesis keeps its place in the beam, so the work shrinks as they finish. One
+    whose log probability falls more than `margin` behind its input's leader is given up.
     """
     found: list[list[Hypothesis]] = [[] for _ in limits]
     room = np.full(len(limits), beam_size)
@@ -31,6 +40,7 @@ def beam_search(
     tokens = np.full(len(limits), start_id, np.int32)
     scores = np.zeros(len(limits))
     history = np.zeros((len(limits), 0), np.int32)
+    best_finished = np.full(len(limits), -np.inf)
     while len(owners):
         probabilities, state = step(tokens, owners, state)
         parents, tokens, scores = _best_extensions(probabilities, scores, owners, room)
@@ -42,6 +52,11 @@ def beam_search(
             ids = history[row, : length - (tokens[row] == end_id)].tolist()
             found[owners[row]].append(Hypothesis(ids, float(scores[row]) / length))
             room[owners[row]] -= 1
+        if beam_size > 1:
+            np.maximum.at(best_finished, owners[ended], scores[ended])
+            leaders = best_finished.copy()
+            np.maximum.at(leaders, owners, scores)
+            ended |= scores < leaders[owners] - margin
         owners, tokens, scores, history, parents = (
             array[~ended] for array in (owners, tokens, scores, history, parents)
         )

@@ -15,7 +15,7 @@ def chances(seed, prefix):
     return np.random.default_rng([seed, *prefix, 9]).dirichlet(np.ones(VOCAB))
 
 
-def search(seeds, limits, beam_size):
+def search(seeds, limits, beam_size, **options):
     def step(tokens, owners, state):
         prefixes = np.column_stack([state[0], tokens])
         rows = [chances(seeds[owner], row) for owner, row in zip(owners, prefixes, strict=True)]
@@ -23,7 +23,7 @@ def search(seeds, limits, beam_size):
 
     state = (np.zeros((len(seeds), 0), int),)
     return beam_search(
-        step, state, np.array(limits), start_id=START, end_id=END, beam_size=beam_size
+        step, state, np.array(limits), start_id=START, end_id=END, beam_size=beam_size, **options
     )
 
 
@@ -65,3 +65,12 @@ def test_a_token_without_probability_is_never_chosen():
 
     [found] = beam_search(step, (), np.array([3]), start_id=START, end_id=END, beam_size=8)
     assert sorted(one.ids for one in found) == [[], [2], [2, 2], [2, 2, 2]]
+
+
+@given(st.integers(0, 1000))
+def test_with_no_margin_only_the_leader_is_followed(seed):
+    [[greedy]], [found] = search([seed], [6], 1), search([seed], [6], 2, margin=0)
+    assert greedy in found
+    assert all(
+        one.ids == greedy.ids[: len(one.ids)] or len(one.ids) >= len(greedy.ids) for one in found
+    )

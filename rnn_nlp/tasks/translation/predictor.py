@@ -30,6 +30,8 @@ from rnn_nlp.tasks.translation.target import Part, Translation, best_texts
 
 BEAM_SIZE = 4
 _WIDEST_BEAM = 64
+# Where only the best translation is wanted, one that is this many nats behind is not followed.
+_MARGIN = 3.0
 _ROWS_PER_BATCH = 128
 # A sentence's padding depends on it alone, so its sums round the same in any batch.
 _LENGTH_STEP = 8
@@ -71,7 +73,9 @@ class Translator(Predictor):
         terms = _as_glossary(glossary)
         documents = [list(self._reader.read(text, terms)) for text in as_texts(texts)]
         sentences = [part for parts in documents for part in parts if isinstance(part, Sentence)]
-        found = iter(self._search(sentences, max(count, beam_size)))
+        found = iter(
+            self._search(sentences, max(count, beam_size), _MARGIN if count == 1 else math.inf)
+        )
 
         def choices(part: Sentence | str) -> Part:
             if isinstance(part, str):
@@ -92,7 +96,7 @@ class Translator(Predictor):
         sentence = next((part for part in parts if isinstance(part, Sentence)), None)
         if sentence is None:
             raise InputError("there are no words to align", "Give a sentence")
-        ids = self._search([sentence], beam_size)[0][0].ids
+        ids = self._search([sentence], beam_size, _MARGIN)[0][0].ids
         with self.graph.session() as session:
             inputs = {**self._encode(session, [sentence]), "state": session.zero_state("decode", 1)}
             rows = []
@@ -114,7 +118,9 @@ class Translator(Predictor):
         # Sources of nothing but numbers never reach the graph; the added word does.
         self.translate([*(source for source, _ in examples), "a"], beam_size=1)
 
-    def _search(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[Hypothesis]]:
+    def _search(
+        self, sentences: Sequence[Sentence], beam_size: int, margin: float
+    ) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses. Sentences that differ only in their slots' text run once."""
         by_length = defaultdict(list)
         for sentence in {tuple(sentence.ids): sentence for sentence in sentences}.values():
@@ -125,7 +131,7 @@ class Translator(Predictor):
             count = math.ceil(len(group) / max(1, min(_ROWS_PER_BATCH // beam_size, share)))
             batches += [group[start::count] for start in range(count)]
         results = self.graph.map(
-            functools.partial(self._search_batch, beam_size=beam_size), batches
+            functools.partial(self._search_batch, beam_size=beam_size, margin=margin), batches
         )
         found = {
             tuple(sentence.ids): hypotheses
@@ -135,7 +141,7 @@ class Translator(Predictor):
         return [found[tuple(sentence.ids)] for sentence in sentences]
 
     def _search_batch(
-        self, session: Session, sentences: Sequence[Sentence], beam_size: int
+        self, session: Session, sentences: Sequence[Sentence], beam_size: int, margin: float
     ) -> list[list[Hypothesis]]:
         encoded = self._encode(session, sentences)
         rows, context = np.arange(len(sentences)), encoded
@@ -152,7 +158,13 @@ class Translator(Predictor):
         limits = (2 * max(1, self._settings.length_ratio) * lengths).astype(int) + 5
         constrained, start = constrain(step, state, sentences, self.tokenizer)
         return beam_search(
-            constrained, start, limits, start_id=START, end_id=END, beam_size=beam_size
+            constrained,
+            start,
+            limits,
+            start_id=START,
+            end_id=END,
+            beam_size=beam_size,
+            margin=margin,
         )
 
     def _encode(self, session: Session, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
