@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from rnn_nlp import layers
 
-STEPS, BATCH, WIDTH, ROUNDS = 100, 32, 24, 12
+STEPS, BATCH, WIDTH, ROUNDS = 100, 32, 24, 16
 Problems = Callable[[int, int], tuple[np.ndarray, np.ndarray]]
 
 
@@ -60,7 +60,7 @@ for name, limit in (("without clipping", None), ("with clipping", 1.0)):
     found = errors(last_number, cell, keras.optimizers.SGD(0.02, 0.9, global_clipnorm=limit))
     clipping.semilogy(100 * np.arange(1, ROUNDS + 1), found, label=name)
     print(f"{name}: {found[-1]:.4g}")
-clipping.set(title="The last number, by Elman at spectral radius 2.5", xlabel="batches")
+clipping.set(title="The last number, by an exploding Elman", xlabel="batches")
 for axes in (memory, clipping):
     axes.legend()
 figure.savefig(sys.argv[1] if sys.argv[1:] else "long_memory.png")

@@ -32,7 +32,8 @@ def beam_search(
     """For each input, up to `beam_size` hypotheses of at most its limit in tokens, best first.
 
     A finished hypothesis keeps its place in the beam, so the work shrinks as they finish. One
-    whose log probability falls more than `margin` behind its input's leader is given up.
+    whose log probability falls more than `margin` behind its input's best unfinished one is
+    given up, and then only the first place is to be trusted.
     """
     found: list[list[Hypothesis]] = [[] for _ in limits]
     room = np.full(len(limits), beam_size)
@@ -52,11 +53,13 @@ def beam_search(
             ids = history[row, : length - (tokens[row] == end_id)].tolist()
             found[owners[row]].append(Hypothesis(ids, float(scores[row]) / length))
             room[owners[row]] -= 1
-        if beam_size > 1:
-            np.maximum.at(best_finished, owners[ended], scores[ended])
-            leaders = best_finished.copy()
-            np.maximum.at(leaders, owners, scores)
+        if beam_size > 1 and margin < math.inf:
+            np.maximum.at(best_finished, owners[ended], scores[ended] / length)
+            leaders = np.full(len(limits), -np.inf)
+            np.maximum.at(leaders, owners[~ended], scores[~ended])
             ended |= scores < leaders[owners] - margin
+            # Not even certain tokens up to its limit could lift such a one to first place.
+            ended |= scores / limits[owners] < best_finished[owners]
         owners, tokens, scores, history, parents = (
             array[~ended] for array in (owners, tokens, scores, history, parents)
         )

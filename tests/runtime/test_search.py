@@ -68,9 +68,9 @@ def test_a_token_without_probability_is_never_chosen():
 
 
 @given(st.integers(0, 1000))
-def test_with_no_margin_only_the_leader_is_followed(seed):
+def test_with_no_margin_one_row_is_followed_and_greedy_is_still_matched(seed):
     [[greedy]], [found] = search([seed], [6], 1), search([seed], [6], 2, margin=0)
-    assert greedy in found
-    assert all(
-        one.ids == greedy.ids[: len(one.ids)] or len(one.ids) >= len(greedy.ids) for one in found
-    )
+    assert found[0].score >= greedy.score - 1e-9
+    # The second can only have branched off the first at its last token.
+    shorter, *longer = sorted((one.ids for one in found), key=len)
+    assert all(one[: len(shorter[:-1])] == shorter[:-1] for one in longer)

@@ -32,10 +32,18 @@ class Admission(SimpleClientManager):
         threading.Thread(target=self._examine, args=(client,), daemon=True).start()
         return True
 
+    def unregister(self, client: ClientProxy) -> None:
+        with self._cv:
+            # It may leave while it is examined, and must then not hold its token for good.
+            client.properties["has_left"] = True
+            super().unregister(client)
+
     def _examine(self, client: ClientProxy) -> None:
         with contextlib.suppress(GrpcBridgeClosed):
             told = client.get_properties(GetPropertiesIns({}), _SECONDS_TO_ANSWER, None).properties
             with self._cv:
+                if client.properties.get("has_left"):
+                    return
                 refusal = self._refusal(str(told.get("model")), str(told.get("token")), client.cid)
                 if not refusal:
                     super().register(client)
