@@ -31,7 +31,7 @@ from rnn_nlp.tasks.translation.target import Part, Translation, best_texts
 BEAM_SIZE = 4
 _WIDEST_BEAM = 64
 # Where only the best translation is wanted, one that is this many nats behind is not followed.
-_MARGIN = 3.0
+_MARGIN = 2.0
 _ROWS_PER_BATCH = 128
 # A sentence's padding depends on it alone, so its sums round the same in any batch.
 _LENGTH_STEP = 8
