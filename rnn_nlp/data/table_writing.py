@@ -113,7 +113,9 @@ def _workbook(table: Table, titles: Sequence[str], added: Iterable[Cells]) -> An
 
     if table.sheet:
         workbook = openpyxl.load_workbook(Path(table.name))
-        sheet, column = workbook[table.sheet], _width(table) + 1
+        sheet = workbook[table.sheet]
+        # Not the table's width: a formula that was never calculated reads as blank there.
+        column = 1 + max(cell.column for cell in sheet._cells.values() if cell.value is not None)
         if table.header_number:
             put(table.header_number, column, titles)
         for (number, _), new in zip(table.body(), added, strict=True):

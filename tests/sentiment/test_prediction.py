@@ -117,6 +117,16 @@ def test_a_workbook_and_json_lines_keep_their_types(call, tmp_path):
     assert found.items() >= (record | {"predicted_label_new": "positive"}).items()
 
 
+def test_a_formula_without_a_title_or_a_value_is_not_written_over(call, tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in [("text",), ("awful", "=1+1")]:
+        workbook.active.append(row)
+    workbook.save(tmp_path / "in.xlsx")
+    call("--input", tmp_path / "in.xlsx", "--output", tmp_path / "out.xlsx")
+    _, row = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert row[:3] == ("awful", "=1+1", "negative")
+
+
 def test_evaluate_agrees_with_scikit_learn(ready, call, tmp_path):
     rng, texts = np.random.default_rng(0), [text for text, _ in toy.opinions(80, seed=2)]
     right = rng.choice(["Negative", "positive", "怒り"], len(texts)).tolist()
