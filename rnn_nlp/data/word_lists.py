@@ -1,5 +1,6 @@
 """A list of words or phrases, one on each line, each with a count or without."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from rnn_nlp.errors import InputError
 _LONGEST_LINE = 1000
 _WORD_TITLES = {"word", "words", "phrase", "term", "token"}
 _COUNT_TITLES = {"count", "counts", "freq", "frequency"}
+_TOTAL_TITLES = {"total", "grand total", "sum"}
 _THOUSANDS = r"[1-9]\d{0,2}(?:[,.'’ ]\d{3}){1,5}"
 _COUNT = rf"{_THOUSANDS}|\d{{1,18}}(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?"
 _ENTRY_FIRST = re.compile(rf'"?(?P<entry>.*?)"?(?: ?[ ,;|] ?"?(?P<count>{_COUNT})"?)?')
@@ -30,7 +32,15 @@ def read_word_list(path: Path, encoding: str | None) -> dict[str, float]:
             raise InputError("this entry is too long", "Put one on each line", path, number)
     has_header = any(_is_header(re.split(r'[\t,;|"]', line)) for line in lines[:HEADER_REACH])
     entries = _by_titles(path, encoding) if has_header else _by_lines(lines)
-    return {entry.strip(): _number(count) for entry, count in entries if entry.strip()}
+    counted = [(entry.strip(), _number(count)) for entry, count in entries if entry.strip()]
+    return dict(counted[:-1] if _ends_with_total(counted) else counted)
+
+
+def _ends_with_total(counted: Sequence[tuple[str, float]]) -> bool:
+    """Only its count tells a spreadsheet's total from the word `total`."""
+    if len(counted) < 3 or counted[-1][0].rstrip(":").casefold() not in _TOTAL_TITLES:
+        return False
+    return math.isclose(counted[-1][1], sum(count for _, count in counted[:-1]), rel_tol=1e-3)
 
 
 def _is_header(cells: Sequence[str]) -> bool:

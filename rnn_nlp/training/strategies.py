@@ -8,12 +8,14 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
+from rnn_nlp import ports
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import native_logs_hidden, say
 from rnn_nlp.training.cluster import Cluster
 
 # Bytes travel in pieces of one size, since each size is traced anew.
 _PIECE = 1 << 20
+_SECONDS_BETWEEN_REMINDERS = 60
 _Role = Literal["chief", "worker"]
 
 
@@ -104,12 +106,28 @@ def of_workers(text: str) -> Cluster:
     if len(addresses) == 1:
         return Cluster()
     rank = addresses.index(address)
-    say(f"Worker {rank + 1} of {len(addresses)}, at {address}, is waiting for the others.")
-    say("TensorFlow opens that port on every interface, with no login. Keep it behind a firewall.")
+    is_local = ports.CAN_CONFINE and all(map(ports.is_loopback, addresses))
+    _meet(rank, addresses)
+    if not is_local:
+        say("TensorFlow opens that port on every interface, with no login. Use a firewall.")
     try:
         with native_logs_hidden():
             strategy = tf.distribute.MultiWorkerMirroredStrategy()
     except (tf.errors.OpError, RuntimeError, ValueError) as error:
         cause = f"the workers cannot connect ({str(error).splitlines()[0]})"
         raise InputError(cause, "Check TF_CONFIG, and start each in a fresh process") from None
+    if is_local:
+        try:
+            ports.confine(address)
+        except PermissionError:
+            raise InputError(f"{address} is open to others", "Use Linux 5.7 or later") from None
     return Replicated(strategy, rank, len(addresses))
+
+
+def _meet(rank: int, addresses: Sequence[str]) -> None:
+    """Wait for every worker. TensorFlow would do so with its port open, and deaf to Ctrl-C."""
+    with ports.held(addresses[rank]):
+        say(f"Worker {rank + 1} of {len(addresses)}, at {addresses[rank]}, waits for the others.")
+        for other in (*addresses[:rank], *addresses[rank + 1 :]):
+            while not ports.answers(other, _SECONDS_BETWEEN_REMINDERS):
+                say(f"Still waiting for {other}.")

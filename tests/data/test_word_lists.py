@@ -13,11 +13,17 @@ from rnn_nlp.data.word_lists import read_word_list
         "crème\t1\xa0200\t\n\nice cream\t3.0\nB12",
         "count,word,note\n1.2E+03,crème,seen\n3,ice cream,\n,B12,",
         "   1200 crème\n      3 ice cream\n      1 B12\n",
+        "word,count\ncrème,1200\nice cream,3\nB12,1\nTotal,1204\n",
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path):
     (path := tmp_path / "words.csv").write_bytes(text.encode())
     assert read_word_list(path, None) == {"crème": 1200, "ice cream": 3, "B12": 1}
+
+
+def test_total_is_a_word_unless_it_is_the_sum(tmp_path):
+    (path := tmp_path / "words.txt").write_text("the 90\nof 40\ntotal 7\n")
+    assert read_word_list(path, None) == {"the": 90, "of": 40, "total": 7}
 
 
 def test_running_text_is_refused(tmp_path):

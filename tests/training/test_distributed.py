@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 
@@ -131,6 +133,23 @@ def test_a_chief_that_cannot_start_does_not_leave_the_others_waiting(start, tmp_
     chief, other = (start("lm", "train", data, "--out", tmp_path, env=e) for e in two_configs())
     assert (chief.wait(120), other.wait(120)) == (2, 2)
     assert "another worker has stopped" in other.stderr.read()
+
+
+@pytest.mark.skipif(not shutil.which("ss"), reason="needs Linux's ss")
+def test_workers_on_loopback_listen_nowhere_else_and_one_that_waits_can_be_stopped(start, tmp_path):
+    def listening(process):
+        rows = subprocess.check_output(["ss", "-Hltnp"], text=True).splitlines()
+        return [row.split()[3].rpartition(":")[0] for row in rows if f"pid={process.pid}," in row]
+
+    arguments = ["lm", "train", toy.write_data("lm", tmp_path), "--out", tmp_path / "out"]
+    lone, *pair = (start(*arguments, env=env) for env in (two_configs()[0], *two_configs()))
+    assert "waits for the others" in lone.stderr.readline()
+    assert listening(lone) == ["127.0.0.1"]
+    lone.send_signal(signal.SIGINT)
+    assert lone.wait(30) == 130
+    for worker in pair:
+        assert any(line.startswith("Read") for line in worker.stderr)
+        assert [host[-3:] for host in listening(worker)] == ["%lo"]
 
 
 @pytest.mark.parametrize("config", ["{", '{"cluster": {"ps": ["a:1"]}, "task": {"type": "ps"}}'])

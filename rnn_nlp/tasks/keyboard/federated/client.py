@@ -1,8 +1,6 @@
 """The client: it answers with a change to the weights and a count of tokens, and nothing else."""
 
 import logging
-import socket
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,8 +19,9 @@ from flwr.common import (
 
 from rnn_nlp.errors import InputError
 from rnn_nlp.messages import printable, say
+from rnn_nlp.ports import answers, is_loopback
 from rnn_nlp.tasks.keyboard.federated.learner import Learner, as_vector, identity
-from rnn_nlp.tasks.keyboard.federated.options import host_and_port, is_loopback, read_tokens
+from rnn_nlp.tasks.keyboard.federated.options import read_tokens
 from rnn_nlp.tasks.keyboard.privacy import learnable_runs
 
 _OK = Status(Code.OK, "")
@@ -77,7 +76,8 @@ def take_part(
     size = len(as_vector(learner.model.weights()))
     client = TextClient(learner, messages, size, read_tokens(token)[0] if token else "")
     authority = ca.read_bytes() if ca else None
-    _wait_for(address)
+    if not answers(address, _SECONDS_TO_CONNECT):
+        raise InputError(f"no server answers at {address}", "Start it, or check --address")
     logging.getLogger("flwr").setLevel(logging.CRITICAL)
     try:
         start_client(
@@ -93,14 +93,3 @@ def take_part(
         cause = f"the server refused this client: {printable(str(client.refusal))}"
         raise InputError(cause, "Check --model and --token")
     say(f"Took part in {client.rounds} rounds.")
-
-
-def _wait_for(address: str) -> None:
-    for _ in range(_SECONDS_TO_CONNECT):
-        try:
-            socket.create_connection(host_and_port(address), timeout=5).close()
-        except ConnectionRefusedError:
-            time.sleep(1)
-        else:
-            return
-    raise InputError(f"no server answers at {address}", "Start it, or check --address")

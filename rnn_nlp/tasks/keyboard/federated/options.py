@@ -1,11 +1,11 @@
 """What users can set for a federated run."""
 
-import ipaddress
 from dataclasses import dataclass
 from pathlib import Path
 
 from rnn_nlp.data.text import read_lines
 from rnn_nlp.errors import InputError
+from rnn_nlp.ports import is_loopback
 
 ADDRESS = "127.0.0.1:8080"
 _SHORTEST_TOKEN = 16
@@ -61,21 +61,6 @@ class Listening:
         if not is_loopback(self.address) and not (self.certificate and self.tokens):
             remedy = "Give --certificate, --key and --tokens, or listen on 127.0.0.1"
             raise InputError(f"{self.address} would be open to anyone", remedy)
-
-
-def host_and_port(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise InputError(f"{address!r} is no address", f"Write HOST:PORT, such as {ADDRESS}")
-    return host.strip("[]"), int(port)
-
-
-def is_loopback(address: str) -> bool:
-    host, _ = host_and_port(address)
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def read_tokens(path: Path) -> list[str]:
