@@ -56,18 +56,22 @@ class FineTuning(Generic[Example]):
         base.weights()
         base.read(GRAPH_FILE)
         self._is_same_job = recipe.is_same_job(self.before, new)
+        self.novelty = recipe.novelty(self.before, new)
         self._has_own_old = bool(old)
         old = (old or carried_examples(recipe, base)) if self._is_same_job else []
         self._old, self.old_held_out = recipe.split(old, 0.1, options.seed or 0)
 
     def rehearsal(self, cluster: Cluster) -> Sequence[Example]:
         """The user's earlier data, or else the base model's sample and what it makes up itself."""
-        # A sample stands for a ready model, but not for what it has been taught since.
-        is_enough = self._old and not self._base.manifest.training.get("fine_tunings")
+        # A sample stands for a ready model, but not for what it has been taught since. Nor can
+        # it keep a label that fills the new data from claiming all text of that kind.
+        is_tuned = self._base.manifest.training.get("fine_tunings")
+        is_enough = self._old and not is_tuned and self.novelty < 0.5
         if self._has_own_old or is_enough or not self._is_same_job:
             return self._old
         least, most = _INVENTED_BYTES
-        wanted = min(max(10 * self._recipe.size(self._new), least), most)
+        size = self._recipe.size
+        wanted = min(max(10 * size(self._new), int(self.novelty * size(self._old)), least), most)
         invented = self._recipe.invent(self.before, self._new, wanted, self._options.seed or 0)
         if cluster.size > 1:
             # Another processor's rounding would make up other examples.

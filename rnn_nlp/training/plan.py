@@ -178,11 +178,14 @@ def training_plan(work: Workload, options: Options, habits: Habits) -> Plan:
     return overridden(plan, options)
 
 
-def fine_tuning_plan(work: Workload, options: Options, habits: Habits, *, has_old: bool) -> Plan:
+def fine_tuning_plan(
+    work: Workload, options: Options, habits: Habits, *, has_old: bool, novelty: float
+) -> Plan:
     """A few gentle passes, which end early once held-out data stops improving."""
     usual = habits.fine_tuning
     epochs = _clamp(_FINE_TUNING_TOKENS // work.tokens, usual.epochs, _MOST_FINE_TUNING_EPOCHS)
-    rehearsal = (options.rehearsal or usual.rehearsal) if has_old else 0.0
+    # Examples that all pull towards one new answer need more old ones to pull back.
+    rehearsal = (options.rehearsal or usual.rehearsal * (1 + 4 * novelty)) if has_old else 0.0
     with_old = Workload(round(work.tokens * (1 + rehearsal)), work.weights)
     plan = Plan(
         seconds=with_old.seconds(options),

@@ -173,7 +173,8 @@ class Preparation(Generic[Example]):
         model = ModelFolder(Manifest(task=recipe.predictor.task, settings=settings), assets)
         work = recipe.workload(model, recipe.size(self.examples))
         if self.tuning:
-            plan = fine_tuning_plan(work, options, recipe.habits, has_old=bool(self.rehearsal))
+            has_old, novelty = bool(self.rehearsal), self.tuning.novelty
+            plan = fine_tuning_plan(work, options, recipe.habits, has_old=has_old, novelty=novelty)
         else:
             plan = training_plan(work, options, recipe.habits)
         machine.start_keras()

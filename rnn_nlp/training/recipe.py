@@ -116,6 +116,10 @@ class Recipe(Generic[Example]):
         """The trained model, with whatever is fitted after its network."""
         return model
 
+    def novelty(self, base: Any, new: Sequence[Example]) -> float:
+        """The share of the new examples whose answer competes with all that the base can give."""
+        return 0.0
+
     def is_same_job(self, base: Any, new: Sequence[Example]) -> bool:
         """Whether fine-tuning should keep the base predictor's answers, or only its insight."""
         return True

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import rnn_nlp
 from rnn_nlp import InputError
 from rnn_nlp.tasks.sentiment.fitting import fit_ngrams, fit_trust
+from rnn_nlp.tasks.sentiment.new_labels import new_label_offset
 from rnn_nlp.tasks.sentiment.ngrams import Ngrams
 from tests import toy
 
@@ -17,14 +18,37 @@ def test_it_learns_what_n_grams_alone_cannot(toy_classifier):
     assert scores["calibration_error"] < 0.05
 
 
-def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(toy_classifier, tmp_path):
-    rows = [(text, label.upper()) for text, label in toy.opinions(300, seed=1, mixed=0.5)]
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(toy_classifier, tmp_path, share):
+    rows = [(text, label.upper()) for text, label in toy.opinions(300, seed=1, mixed=share)]
     data = toy.write_csv(tmp_path / "new.csv", rows)
     tuned = rnn_nlp.finetune("sentiment", data, model=toy_classifier, out=tmp_path / "out")
     assert tuned.labels == ["neg", "pos", "MIXED"]
     assert tuned.evaluate(toy.opinions(100, seed=2, mixed=1))["accuracy"] > 0.95
     before = rnn_nlp.load(toy_classifier).evaluate(OLD)["accuracy"]
     assert tuned.evaluate(OLD)["accuracy"] > before - 0.03
+
+
+def test_a_new_label_that_fills_the_file_does_not_claim_all_text_like_it(tmp_path):
+    data = toy.write_csv(tmp_path / "new.csv", toy.opinions(200, seed=1, mixed=1))
+    tuned = rnn_nlp.finetune("sentiment", data, out=tmp_path / "out", epochs=10)
+    results = tuned.classify([text for text, _ in OLD])
+    assert np.mean([result.label == "mixed" for result in results]) < 0.03
+    assert tuned.evaluate(toy.opinions(100, seed=2, mixed=1))["accuracy"] > 0.9
+
+
+def test_new_labels_get_what_room_the_old_rows_leave():
+    rehearsed, none = np.random.default_rng(0).normal(-1, 1, 20_000), np.zeros(0)
+    offset = new_label_offset(none, rehearsed, most=1)
+    assert offset == pytest.approx(1 - stats.norm.isf(0.0075), abs=0.05)
+    assert new_label_offset(np.full(3, -9), rehearsed - 9, most=1) == 1
+    # The user's rows lie closer to the new label than the rehearsed ones.
+    assert new_label_offset(np.zeros(20), rehearsed, most=1) == pytest.approx(
+        offset - 0.8, abs=0.02
+    )
+    # A rise needs enough rows, and some of the user's among them.
+    assert new_label_offset(none, rehearsed - 9, most=1) == 0
+    assert new_label_offset(np.full(3, -9), none, most=1) == 0
 
 
 def test_other_labels_replace_the_head_and_a_rare_one_is_learned(tmp_path, capsys):

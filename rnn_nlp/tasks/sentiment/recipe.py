@@ -135,6 +135,10 @@ class SentimentRecipe(SubwordRecipe[Labelled]):
 
         return polished(model, prepared)
 
+    def novelty(self, base: Classifier, new: Sequence[Labelled]) -> float:
+        added = set(unknown_labels(_labels(new), base.labels))
+        return sum(example.label in added for example in new) / len(new)
+
     def is_same_job(self, base: Classifier, new: Sequence[Labelled]) -> bool:
         """One label alone could be no model of its own, so it must be meant as an addition."""
         labels = _labels(new)
