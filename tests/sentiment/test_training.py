@@ -29,11 +29,12 @@ def test_fine_tuning_adds_a_label_and_keeps_the_old_ones(toy_classifier, tmp_pat
     assert tuned.evaluate(OLD)["accuracy"] > before - 0.03
 
 
-def test_a_new_label_that_fills_the_file_does_not_claim_all_text_like_it(tmp_path):
+def test_a_new_label_that_fills_the_file_does_not_claim_all_text_like_it(tmp_path, capsys):
     data = toy.write_csv(tmp_path / "new.csv", toy.opinions(200, seed=1, mixed=1))
     tuned = rnn_nlp.finetune("sentiment", data, out=tmp_path / "out", epochs=10)
     results = tuned.classify([text for text, _ in OLD])
     assert np.mean([result.label == "mixed" for result in results]) < 0.03
+    assert "held back" in capsys.readouterr().err
     assert tuned.evaluate(toy.opinions(100, seed=2, mixed=1))["accuracy"] > 0.9
 
 

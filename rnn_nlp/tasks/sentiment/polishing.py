@@ -60,7 +60,7 @@ def polished(model: ModelFolder, prepared: Preparation[Labelled]) -> ModelFolder
         parts = np.split(np.arange(len(held_out)), [len(prepared.held_out)])
         own, rehearsed = (new_label_leads(summed[at], targets[at], old_labels) for at in parts)
         offset = new_label_offset(own, rehearsed, wanted)
-        if offset < 0:
+        if offset < wanted:
             say("New labels are held back to keep the old ones right. --rehearsal 0 frees them.")
         weights = model.weights()
         weights["label_bias"][old_labels:] += offset / scale
