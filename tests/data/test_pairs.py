@@ -134,7 +134,8 @@ def test_columns_can_be_chosen_by_name_or_number(read):
         ("a.csv", "a,A\nb, then,B\nc,C\n", r"a.csv:2: .* found 3"),
         ("a.csv", "en,de,fr\nyes,ja,oui\n", r"en, de, fr.*--source-column"),
         ("a.jsonl", '{"en": "a", "de": "A"}\n[1]\n', r"a.jsonl:2: .*JSON object"),
-        ("a.tsv.gz", gzip.compress(TSV.encode())[:-9], "damaged"),
+        # The bytes are part of the test's name, which must not depend on the clock.
+        ("a.tsv.gz", gzip.compress(TSV.encode(), mtime=0)[:-9], "damaged"),
         ("a.xlsx", "text", "not an Excel workbook"),
     ],
 )
