@@ -13,6 +13,9 @@ _LONGEST_LINE = 1000
 _WORD_TITLES = {"word", "words", "phrase", "term", "token"}
 _COUNT_TITLES = {"count", "counts", "freq", "frequency"}
 _TOTAL_TITLES = {"total", "grand total", "sum"}
+# Markdown's fences and headings, and comments.
+_NO_ENTRY = re.compile(r"```|~~~|#+(?: |$)")
+_BULLET = re.compile(r"^(?:[-*+•–]|\d{1,6}[.)])\s+")
 _THOUSANDS = r"[1-9]\d{0,2}(?:[,.'’ ]\d{3}){1,5}"
 _COUNT = rf"{_THOUSANDS}|\d{{1,18}}(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?"
 _ENTRY_FIRST = re.compile(rf'"?(?P<entry>.*?)"?(?: ?[ ,;|] ?"?(?P<count>{_COUNT})"?)?')
@@ -31,8 +34,12 @@ def read_word_list(path: Path, encoding: str | None) -> dict[str, float]:
         if len(line) > _LONGEST_LINE:
             raise InputError("this entry is too long", "Put one on each line", path, number)
     has_header = any(_is_header(re.split(r'[\t,;|"]', line)) for line in lines[:HEADER_REACH])
-    entries = _by_titles(path, encoding) if has_header else _by_lines(lines)
-    counted = [(entry.strip(), _number(count)) for entry, count in entries if entry.strip()]
+    entries = _by_titles(path, encoding) if has_header else _by_lines(lines, path)
+    counted = [
+        (entry.strip(), _number(count))
+        for entry, count in entries
+        if entry.strip() and not _NO_ENTRY.match(entry)
+    ]
     return dict(counted[:-1] if _ends_with_total(counted) else counted)
 
 
@@ -64,11 +71,19 @@ def _by_titles(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
         yield entry, count
 
 
-def _by_lines(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    lines = list(filter(None, (" ".join(line.split()).strip(",;| ") for line in lines)))
+def _by_lines(lines: Sequence[str], path: Path) -> list[tuple[str, str]]:
+    bare = (_BULLET.sub("", line.strip()).replace("\t", ";") for line in lines)
+    spaced = (" ".join(line.split()).strip(",;| ") for line in bare)
+    lines = [line for line in spaced if line and not _NO_ENTRY.match(line)]
     is_turned = len(lines) > 2 and all(map(_COUNT_FIRST.fullmatch, lines))
-    for found in filter(None, map((_COUNT_FIRST if is_turned else _ENTRY_FIRST).fullmatch, lines)):
-        yield found["entry"], found["count"] or ""
+    matches = filter(None, map((_COUNT_FIRST if is_turned else _ENTRY_FIRST).fullmatch, lines))
+    entries = [(found["entry"].strip(",;| "), found["count"] or "") for found in matches]
+    # A phrase may hold a comma. Where most do, they are several entries, or untitled columns.
+    divided = [entry for entry, _ in entries if re.search("[,;|]", entry)]
+    if 2 * len(divided) >= len(entries) > 0:
+        remedy = "Put one entry on each line, or title the columns `word` and `count`"
+        raise InputError(f"{divided[0][:40]!r} looks like several entries", remedy, path)
+    return entries
 
 
 def _number(count: str) -> float:
